@@ -1,0 +1,7 @@
+"""Choose among simulated policies under risk limits that are still being decided."""
+
+from rsfeas.criteria import Chance, Maximize, Mean, Minimize
+from rsfeas.errors import InputError, ModelError
+from rsfeas.models.python import Model
+
+__all__ = ["Chance", "InputError", "Maximize", "Mean", "Minimize", "Model", "ModelError"]

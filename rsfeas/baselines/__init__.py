@@ -1,0 +1,1 @@
+"""Published procedures kept for comparison. None is a default."""

@@ -1,0 +1,1 @@
+"""Figures and animations built from results. Nothing here imports Streamlit."""

@@ -1,0 +1,62 @@
+"""The two errors that users see, and the checks that raise them at the boundary."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+
+class RsfeasError(Exception):
+    """An error whose message is written for the user."""
+
+
+class InputError(RsfeasError, ValueError):
+    """A setting, name or file that cannot be used."""
+
+
+class ModelError(RsfeasError, RuntimeError):
+    """A model that raised, or returned something other than finite numbers."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest as a hint."""
+    names = [str(item) for item in known]
+    listed = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
+    nearest = difflib.get_close_matches(str(name), names[:2000], n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed or 'none'}.")
+
+
+def require_choice(kind: str, name: object, known: Iterable[object]) -> None:
+    choices = list(known)
+    if name not in choices:
+        raise unknown_name(kind, name, choices)
+
+
+def require_number(
+    what: str, value: Any, *, above: float = -math.inf, below: float = math.inf
+) -> float:
+    """Return a finite number that lies strictly between the bounds."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{what} must be a finite number, not {value!r}.")
+    number = float(value)
+    if not above < number < below:
+        bounds = [f"above {above:g}"] * (above > -math.inf) + [f"below {below:g}"] * (
+            below < math.inf
+        )
+        raise InputError(f"{what} must be {' and '.join(bounds)}, not {number:g}.")
+    return number
+
+
+def require_count(what: str, value: Any, *, least: int = 0, most: float = math.inf) -> int:
+    """Return a whole number within the bounds; 1e6 counts as whole."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if isinstance(value, bool) or not whole:
+        raise InputError(f"{what} must be a whole number, not {value!r}.")
+    count = int(value)
+    if count < least:
+        raise InputError(f"{what} must be at least {least:,}, not {count:,}.")
+    if count > most:
+        raise InputError(f"{what} must be at most {most:,.0f}, not {count:,}.")
+    return count

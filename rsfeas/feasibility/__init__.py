@@ -1,0 +1,1 @@
+"""Procedures that decide whether systems meet thresholds. They do no I/O."""

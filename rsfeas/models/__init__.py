@@ -1,0 +1,1 @@
+"""Sources of replications: simulators, tables and Python functions, and their files."""

@@ -1,0 +1,93 @@
+"""What every source of replications offers to a study."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rsfeas.checkpoints import next_checkpoint
+from rsfeas.compiled import Floats, Ints
+from rsfeas.criteria import Constraint, Objective
+from rsfeas.errors import InputError, require_count, unknown_name
+from rsfeas.models.batch import Batch, Outputs
+from rsfeas.streams import simulation_keys
+
+MAX_SYSTEMS = 100_000
+MAX_SAMPLE = 10_000_000
+
+
+@dataclass(frozen=True)
+class Question:
+    """The question that a model comes with, from its file or from the Model page."""
+
+    constraints: Mapping[str, Constraint] = field(default_factory=dict)
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """Where each constraint's slider starts."""
+    thresholds: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """Other thresholds worth checking."""
+    objective: Objective | None = None
+
+
+class Simulator(ABC):
+    """A set of systems, and a way to get independent replications of each."""
+
+    title: str = "Model"
+    noun: tuple[str, str] = ("system", "systems")
+    """What pages call one system, and several."""
+    question: Question = Question()
+    current: str | None = None
+    """The name of the system in use today, which every view marks."""
+    axes: Mapping[str, Floats] = {}
+    """Up to two parameters that place each system on a map, such as s and S."""
+    outputs: tuple[str, ...] = ()
+    """Output names; empty when they are not known until the model has run."""
+    cheap: bool = False
+    """Compiled and fast: it runs in this process, and may be simulated ahead."""
+    blockwise: bool = False
+    """Its spans must start and stop on checkpoints."""
+    available: Ints | None = None
+    """Replications on hand for each system, when no more can be run."""
+
+    def __init__(self, systems: Iterable[Hashable]) -> None:
+        self.systems: list[Any] = list(systems)
+        require_count("The number of systems", len(self.systems), least=1, most=MAX_SYSTEMS)
+        self.names = [str(system) for system in self.systems]
+        self._positions = {name: index for index, name in enumerate(self.names)}
+        if len(self._positions) < len(self.names):
+            [(name, _)] = Counter(self.names).most_common(1)
+            raise InputError(f"Two systems are both named {name!r}. Give each its own name.")
+
+    @abstractmethod
+    def run(self, batch: Batch) -> Outputs:
+        """Finite outputs for the batch, which depend only on each system, key and position."""
+
+    def describe(self) -> dict[str, Any]:
+        """JSON data for a study file: a "kind", and what rebuilds or recognises the model."""
+        return {"kind": "python"}
+
+    def index(self, system: Hashable) -> int:
+        if str(system) not in self._positions:
+            raise unknown_name(self.noun[0], system, self.names)
+        return self._positions[str(system)]
+
+    def require_output(self, output: str) -> None:
+        if self.outputs and output not in self.outputs:
+            raise unknown_name("output", output, self.outputs)
+
+    def runnable(self, counts: Ints) -> Ints:
+        """The least counts, at or above these, that the model can be run up to."""
+        return next_checkpoint(counts - 1) if self.blockwise else counts
+
+    def sample(self, system: Hashable, n: int = 1000, seed: int = 1) -> pd.DataFrame:
+        """The first n replications that a study with this seed and CRN sees, a column an output."""
+        index = self.index(system)
+        n = require_count("n", n, least=1, most=MAX_SAMPLE)
+        if self.available is not None:
+            n = min(n, int(self.available[index]))
+        keys = simulation_keys(require_count("The seed", seed), [self.names[index]], crn=True)
+        batch = Batch(np.array([index]), np.array([0]), self.runnable(np.array([n])), keys)
+        return pd.DataFrame(self.run(batch)).head(n)

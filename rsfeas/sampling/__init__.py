@@ -1,0 +1,1 @@
+"""Stored replications, the executors that make them, and the one driver of all procedures."""

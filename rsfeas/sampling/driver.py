@@ -1,0 +1,56 @@
+"""The one driver. A procedure asks for replications and reads them; it never calls a model."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rsfeas.compiled import Floats, Ints
+from rsfeas.sampling.sampler import Interrupt, Sampler, never
+
+Ending = Literal["finished", "budget", "out of data", "stopped"]
+
+
+class Request(NamedTuple):
+    """Bring each of these distinct systems up to a count of replications."""
+
+    systems: Ints
+    upto: Ints
+    tentative: bool = False
+    """The procedure may need fewer, and calls `Store.use` itself."""
+
+
+class Run:
+    """A procedure in progress. The store holds what it asked for each time it is resumed."""
+
+    def __init__(
+        self, requests: Iterator[Request], sampler: Sampler, costs: Floats | None = None
+    ) -> None:
+        self.sampler = sampler
+        self._requests = requests
+        self._costs = np.ones(len(sampler.store)) if costs is None else costs
+        self._pending: Request | None = None
+
+    @property
+    def spent(self) -> float:
+        return float(self.sampler.store.used @ self._costs)
+
+    def advance(self, budget: float, interrupt: Interrupt = never) -> Ending:
+        """Run until the procedure ends or cannot go on. Calling again resumes it."""
+        store = self.sampler.store
+        with store.lock:
+            self._pending = self._pending or next(self._requests, None)
+        while self._pending is not None:
+            systems, upto, tentative = self._pending
+            if not store.runnable and (upto > store.limit[systems]).any():
+                return "out of data"
+            price = np.maximum(upto - store.used[systems], 0) @ self._costs[systems]
+            if price > 0 and self.spent + price > budget:
+                return "budget"
+            if interrupt() or not self.sampler.fetch(systems, upto, interrupt):
+                return "stopped"
+            with store.lock:
+                if not tentative:
+                    store.use(systems, upto)
+                self._pending = next(self._requests, None)
+        return "finished"

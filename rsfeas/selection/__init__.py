@@ -1,0 +1,1 @@
+"""Procedures that pick one system. They do no I/O."""

@@ -1,0 +1,55 @@
+"""Random streams, addressed by key and position so that nothing depends on the order of work.
+
+    seed, purpose, system name  ->  key             stream_key
+    key, replication            ->  state           replication_state
+    state, draw number          ->  one uniform     uniform_at
+
+Under common random numbers (CRN) the simulation's key leaves the system's name out.
+"""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from rsfeas.compiled import Keys, kernel
+
+# The constants of SplitMix64 (Steele, Lea and Flood 2014).
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FIRST = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND = np.uint64(0x94D049BB133111EB)
+
+
+def stream_key(seed: int, *labels: str) -> int:
+    digest = hashlib.blake2b(repr((seed, *labels)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little")
+
+
+def simulation_keys(seed: int, names: Sequence[str], crn: bool) -> Keys:
+    if crn:
+        return np.full(len(names), stream_key(seed, "simulation"), dtype=np.uint64)
+    return np.array([stream_key(seed, "simulation", name) for name in names], dtype=np.uint64)
+
+
+def generator(key: int, position: int) -> np.random.Generator:
+    """The NumPy generator that a Python model gets for the replication at this position."""
+    return np.random.default_rng([key, position])
+
+
+@kernel
+def _scramble(state: np.uint64, step: int) -> np.uint64:
+    bits = state + np.uint64(step + 1) * _GOLDEN
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def replication_state(key: np.uint64, position: int) -> np.uint64:
+    return _scramble(key, position)
+
+
+@kernel
+def uniform_at(state: np.uint64, draw: int) -> float:
+    """Uniform on the open interval (0, 1)."""
+    return (np.int64(_scramble(state, draw) >> np.uint64(12)) + 0.5) * 2.0**-52

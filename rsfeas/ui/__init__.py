@@ -1,0 +1,1 @@
+"""Shared widgets and background runs: the only Streamlit code inside the package."""
