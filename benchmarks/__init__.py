@@ -1,0 +1,1 @@
+"""Measurements behind every figure in the docs. Run `python -m benchmarks --help`."""
