@@ -1,0 +1,7 @@
+"""Paulson's procedure (1964) with λ = ε/2: the triangle of KN, from a looser bound on the error."""
+
+from rsfeas.baselines.kn import KN
+
+
+class Paulson(KN):
+    error_factor = 1
