@@ -1,0 +1,192 @@
+"""What the player shows: panels that share one clock, and layers revealed as it advances.
+
+Every `x` is a time on that clock, in rising order. Text is drawn as typed, so it is not escaped.
+In a path NaN leaves a gap, and an infinite value runs off the edge.
+"""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+
+from numpy.typing import ArrayLike
+
+from rsfeas.charts.theme import ACCENT, NEUTRAL, SERIES
+
+
+@dataclass(frozen=True)
+class Line:
+    """A path. Layers with a label are listed in the plot's legend."""
+
+    x: ArrayLike
+    y: ArrayLike
+    colour: str = SERIES[0]
+    label: str = ""
+    _: KW_ONLY
+    step: bool = False  # hold each value until the next
+    dashed: bool = False
+    width: float = 1.5
+    opacity: float = 1.0
+    whole: bool = False  # drawn in full from the start
+
+
+@dataclass(frozen=True)
+class Range:
+    """The area between two paths, such as an interval closing in."""
+
+    x: ArrayLike
+    lower: ArrayLike
+    upper: ArrayLike
+    colour: str = SERIES[0]
+    label: str = ""
+    _: KW_ONLY
+    step: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A horizontal line, labelled in place."""
+
+    y: float
+    colour: str = NEUTRAL
+    label: str = ""
+    _: KW_ONLY
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A horizontal band, labelled in place."""
+
+    lower: float
+    upper: float
+    colour: str = NEUTRAL
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A point that appears at its moment. A verdict sets both its shape and its colour."""
+
+    x: float
+    y: float
+    label: str = ""
+    _: KW_ONLY
+    verdict: str | None = None
+    colour: str = ACCENT
+    whole: bool = False  # shown from the start
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A vertical mark that appears when the clock reaches it."""
+
+    x: float
+    label: str = ""
+    colour: str = NEUTRAL
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A shaded span of time."""
+
+    start: float
+    end: float
+    label: str = ""
+    colour: str = NEUTRAL
+    _: KW_ONLY
+    whole: bool = False  # shown from the start
+
+
+Layer = Line | Range | Rule | Zone | Marker | Moment | Stretch
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Layers against the clock, painted in order. Without `limits`, all finite values fit."""
+
+    title: str
+    layers: Sequence[Layer]
+    _: KW_ONLY
+    limits: tuple[float, float] | None = None
+    log: bool = False
+    percent: bool = False
+    ticks: Sequence[tuple[float, str]] = ()  # instead of round numbers
+    weight: float = 1.0  # its share of the column's height
+
+
+@dataclass(frozen=True)
+class Strip:
+    """One name at a time: `names[i]` holds from `x[i]`, and None leaves a gap."""
+
+    title: str
+    x: ArrayLike
+    names: Sequence[str | None]
+    _: KW_ONLY
+    weight: float = 0.0  # it needs no more than its own fixed height
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Bars that change: `values[i]`, one entry a name, holds from `x[i]`."""
+
+    title: str
+    names: Sequence[str]
+    x: ArrayLike
+    values: ArrayLike
+    _: KW_ONLY
+    targets: ArrayLike | None = None
+    target_label: str = ""
+    colours: Sequence[str] = ()
+    percent: bool = True
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Undecided until the first of its `changes`, which are (time, verdict). Row 0 is lowest."""
+
+    name: str
+    column: int
+    row: int
+    changes: Sequence[tuple[float, str]] = ()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells that change verdict. A click reports the cell's index."""
+
+    title: str
+    cells: Sequence[Cell]
+    _: KW_ONLY
+    columns: Sequence[str] = ()
+    rows: Sequence[str] = ()
+    column_title: str = ""
+    row_title: str = ""
+    chosen: int | None = None
+    weight: float = 1.0
+
+
+Panel = Plot | Strip | Bars | Grid
+
+
+@dataclass(frozen=True)
+class Film:
+    """`panels` are stacked on the left, and `side` on the right.
+
+    The player keeps its place while `id` stays the same, and starts again when it changes.
+    """
+
+    id: str
+    panels: Sequence[Panel]
+    end: float
+    _: KW_ONLY
+    side: Sequence[Panel] = ()
+    side_share: float = 0.32
+    captions: Sequence[tuple[float, str]] = ()  # each holds from its time until the next
+    clock: str = "Replications"
+    start: float = 0.0  # on a log clock, 0 stands for 1
+    log: bool = False
+    stops: Sequence[float] = ()  # where stepping halts; by default at events and every 1%
+    seconds: float = 12.0  # the running time at normal speed
+    height: int = 400
+    autoplay: bool = True
+    growing: bool = False  # more is on its way, so wait at the end instead of stopping

@@ -1,0 +1,165 @@
+// The other panels, and the layout of a whole frame.
+
+const [TITLE, AXIS, STRIP, GUTTER, GAP] = [26, 22, 26, 56, 8]; // pixels
+const NARROW = 620; // below this width the side panels move underneath
+
+function drawStrip({ pen, box, x, now }, strip) {
+  pen.box(box.left, box.top, box.right - box.left, box.bottom - box.top, pen.ink, 0.05);
+  for (let i = 0; i < reached(strip.x, now); i++) {
+    const left = Math.max(box.left, x(strip.x[i]));
+    const width = x(Math.min(now, strip.x[i + 1] ?? now)) - left;
+    if (strip.names[i] === null || width <= 0) continue;
+    pen.box(left, box.top, width, box.bottom - box.top, strip.colours[i], 0.45);
+    if (width < 30) continue;
+    pen.line(left, box.top, left, box.bottom, { colour: pen.paper });
+    pen.text(strip.names[i], left + 5, (box.top + box.bottom) / 2, { room: width - 8 });
+  }
+}
+
+function drawBars({ pen, box, now }, bars) {
+  const values = bars.values[reached(bars.x, now) - 1] ?? [];
+  const pitch = Math.min(30, (box.bottom - box.top) / bars.names.length);
+  const named = pitch >= 12;
+  const widest = named ? Math.max(...bars.names.map((name) => pen.measure(name))) : 0;
+  const room = Math.min(widest + 1, 0.5 * (box.right - box.left));
+  const length = scale(0, bars.most, false, box.left + room + 8, box.right - 44);
+  bars.names.forEach((name, i) => {
+    const [middle, value] = [box.top + (i + 0.5) * pitch, values[i] ?? 0];
+    const [left, top] = [length(0), middle - 0.33 * pitch];
+    pen.box(left, top, length(bars.most) - left, 0.66 * pitch, pen.ink, 0.05);
+    pen.box(left, top, length(value) - left, 0.66 * pitch, bars.colours[i]);
+    if (bars.targets[i] != null) {
+      const at = length(bars.targets[i]);
+      pen.line(at, middle - 0.45 * pitch, at, middle + 0.45 * pitch, { width: 2 });
+    }
+    if (!named) return;
+    pen.text(name, box.left + room, middle, { align: "right", room });
+    const words = bars.percent ? `${Math.round(100 * value)}%` : number(rounded(value));
+    pen.text(words, box.right, middle, { align: "right", opacity: 0.75 });
+  });
+}
+
+const verdictAt = (cell, now) => cell.changes.findLast(([time]) => time <= now)?.[1] ?? "undecided";
+
+function drawGrid({ pen, box, now, film, targets }, grid) {
+  const widest = Math.min(110, Math.max(0, ...grid.rows.map((row) => pen.measure(row))));
+  const left = box.left + (grid.rows.length ? widest + 8 : 0);
+  const top = box.top + (grid.row_title ? 14 : 0);
+  const below = 22 + (grid.columns.length ? 18 : 0) + (grid.column_title ? 16 : 0);
+  const width = Math.min(64, (box.right - left) / grid.across);
+  const height = Math.min(48, (box.bottom - below - top) / grid.down);
+  const bottom = top + height * grid.down;
+  const centre = ({ column, row }) => [left + (column + 0.5) * width, bottom - (row + 0.5) * height];
+  const faint = { opacity: 0.75, align: "center" };
+
+  const points = Object.fromEntries(Object.keys(film.verdicts).map((verdict) => [verdict, []]));
+  for (const cell of grid.cells) points[verdictAt(cell, now)].push(centre(cell));
+  let key = box.left;
+  for (const [verdict, look] of Object.entries(film.verdicts)) {
+    const size = Math.min(width, height);
+    // Shapes smaller than this cannot be told apart, and thousands of them are slow to draw.
+    if (size >= 8) pen.shapes(points[verdict], Math.min(9, 0.3 * size), look);
+    else {
+      pen.context.globalAlpha = verdict === "undecided" ? 0.2 : 1;
+      pen.context.fillStyle = look.colour;
+      const tall = verdict === "infeasible" ? 0.35 * height : 0.85 * height;
+      for (const [x, y] of points[verdict]) {
+        pen.context.fillRect(x - width / 2, y - tall / 2, 0.85 * width, tall);
+      }
+    }
+    pen.shapes([[key + 6, bottom + below - 8]], 5, look);
+    key += 26 + pen.text(`${number(points[verdict].length)} ${verdict}`, key + 15, bottom + below - 8);
+  }
+  if (grid.chosen !== null) {
+    const [x, y] = centre(grid.cells[grid.chosen]);
+    const frame = (path) => path.roundRect(x - width / 2, y - height / 2, width, height, 4);
+    pen.paint(frame, { colour: film.accent, width: 2.5 });
+  }
+
+  const rowStride = Math.ceil(15 / height);
+  grid.rows.forEach((words, row) => {
+    const look = { ...faint, align: "right", room: widest + 1 };
+    if (row % rowStride === 0) pen.text(words, left - 6, bottom - (row + 0.5) * height, look);
+  });
+  const longest = Math.min(90, Math.max(1, ...grid.columns.map((words) => pen.measure(words))));
+  const stride = Math.ceil((longest + 6) / width);
+  grid.columns.forEach((words, column) => {
+    const look = { ...faint, room: stride * width };
+    if (column % stride === 0) pen.text(words, left + (column + 0.5) * width, bottom + 11, look);
+  });
+  pen.text(grid.row_title, box.left, box.top + 5, { opacity: 0.75, room: box.right - box.left });
+  pen.text(grid.column_title, left + (width * grid.across) / 2, bottom + below - 28, faint);
+
+  targets.push((x, y) => {
+    const [column, row] = [Math.floor((x - left) / width), Math.floor((bottom - y) / height)];
+    const index = grid.cells.findIndex((cell) => cell.column === column && cell.row === row);
+    const cell = grid.cells[index];
+    return cell && { index, words: `${cell.name}: ${verdictAt(cell, now)}` };
+  });
+}
+
+const PANELS = { Plot: drawPlot, Strip: drawStrip, Bars: drawBars, Grid: drawGrid };
+const timed = (panel) => panel.kind === "Plot" || panel.kind === "Strip";
+
+function drawHeading(pen, panel, left, right, y) {
+  const entries = panel.kind === "Plot" ? plotLegend(panel) : [];
+  if (panel.target_label) entries.push({ label: panel.target_label, kind: "Target" });
+  const needed = entries.reduce((sum, entry) => sum + pen.measure(entry.label) + 32, 0);
+  const room = Math.max(0.45 * (right - left), right - left - needed);
+  const title = pen.text(panel.title, left, y, { bold: true, room });
+  let at = Math.max(left + title, right - needed) + 12;
+  for (const entry of entries) {
+    if (at + 40 > right) break;
+    if (entry.kind === "Range") pen.box(at, y - 5, 15, 10, entry.colour, 0.35);
+    else if (entry.kind === "Target") pen.line(at + 12, y - 7, at + 12, y + 7, { width: 2 });
+    else pen.line(at, y, at + 15, y, { ...entry, width: 3 });
+    at += 32 + pen.text(entry.label, at + 20, y, { room: right - at - 19 });
+  }
+}
+
+function drawColumn(view, panels, { left, top, right, bottom }) {
+  const { pen, film } = view;
+  const last = panels.findLast(timed);
+  const fixed = (panel) => TITLE + GAP + STRIP * (panel.kind === "Strip") + AXIS * (panel === last);
+  const spare = bottom - top - panels.reduce((sum, panel) => sum + fixed(panel), 0);
+  const weights = panels.reduce((sum, panel) => sum + panel.weight, 0) || 1;
+  const x = scale(film.start, film.end, film.log, left + GUTTER, right - 10);
+  for (const panel of panels) {
+    const next = top + fixed(panel) + (spare * panel.weight) / weights;
+    const box = { left, right, top: top + TITLE, bottom: next - GAP - AXIS * (panel === last) };
+    if (timed(panel)) Object.assign(box, { left: left + GUTTER, right: right - 10 });
+    drawHeading(pen, panel, left, right, top + 11);
+    PANELS[panel.kind]({ ...view, box, x }, panel);
+    if (panel === last) drawClockAxis(pen, film, box, x);
+    top = next;
+  }
+}
+
+function drawClockAxis(pen, film, box, x) {
+  const y = box.bottom + 15;
+  const name = film.clock + (film.log ? " (log scale)" : "");
+  const named = box.right - pen.text(name, box.right, y, { align: "right", opacity: 0.75 });
+  pen.line(box.left, box.bottom, box.right, box.bottom, { opacity: 0.35 });
+  for (const tick of x.ticks(70)) {
+    pen.line(x(tick), box.bottom, x(tick), box.bottom + 4, { opacity: 0.35 });
+    if (x(tick) + pen.measure(number(tick)) / 2 + 8 > named) continue;
+    pen.text(number(tick), x(tick), y, { align: "center", opacity: 0.75 });
+  }
+}
+
+const frameHeight = (film, width) => film.height * (film.side.length && width < NARROW ? 1.75 : 1);
+
+/** Draw the film as it stands at `now`. Returns functions that find the cell under a point. */
+function drawFrame(pen, film, now, width) {
+  const view = { pen, film, now, targets: [] };
+  const main = { left: 2, top: 0, right: width - 2, bottom: film.height };
+  const side = { ...main };
+  if (width < NARROW) Object.assign(side, { top: film.height, bottom: frameHeight(film, width) });
+  else if (film.side.length) {
+    side.left = width * (1 - film.side_share);
+    main.right = side.left - 20;
+  }
+  drawColumn(view, film.panels, main);
+  drawColumn(view, film.side, side);
+  return view.targets;
+}
