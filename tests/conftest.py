@@ -12,7 +12,8 @@ def _private_data_folder(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("RSFEAS_DATA_DIR", str(tmp_path_factory.mktemp("data")))
 
 
-@pytest.fixture(scope="session")
+# Not for the whole session: Playwright holds the thread's event loop while it is open.
+@pytest.fixture(scope="module")
 def browser():
     with harness.chromium() as browser:
         yield browser

@@ -1,0 +1,37 @@
+# Each target sets up what it needs in .venv. ARGS is passed on: make run ARGS="--port 8600".
+
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test benchmark lint chromium
+
+run: .venv/installed
+	$(BIN)/rsfeas $(ARGS)
+
+test: chromium
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+benchmark: chromium
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+chromium: .venv/installed-dev
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| $(BIN)/python -m playwright install chromium \
+		|| { echo "Install Chromium (on Debian: apt install chromium) and try again."; exit 1; }
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --requirement requirements.txt
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable ".[dev]"
+	touch .venv/installed $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rsfeas needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
