@@ -63,9 +63,8 @@ def settings(*, port: int | None, host: str | None, open_browser: bool) -> dict[
         config["server.port"] = require_count("The port", port, most=65535)
     if host:
         config["server.address"] = host
-        named = f"[{host}]" if ":" in host else host
         # Colleagues reach a shared server under names that cannot be known here.
-        config["server.allowedHosts"].append(named if is_loopback(host) else "*")
+        config["server.allowedHosts"].append(host if is_loopback(host) else "*")
     if host in ("0.0.0.0", "::"):
         # Otherwise Streamlit asks an outside service for this machine's public address.
         config["browser.serverAddress"] = socket.gethostname()

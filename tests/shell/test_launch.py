@@ -1,0 +1,80 @@
+import asyncio
+import socket
+
+import pytest
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
+
+from rsfeas import InputError, launch
+
+
+def settings(host=None, port=None):
+    return launch.settings(port=port, host=host, open_browser=False)
+
+
+def test_the_default_is_private():
+    config = settings()
+    assert launch.is_loopback(config["server.address"])
+    assert config["browser.gatherUsageStats"] is False
+    assert config["client.showErrorDetails"] == "none"
+    assert "server.port" not in config  # so that a busy port is skipped
+
+
+@pytest.mark.parametrize(
+    ("host", "header", "admitted"),
+    [
+        (None, "localhost:8501", True),
+        (None, "127.0.0.1:8501", True),
+        (None, "rebound.example:8501", False),
+        ("::1", "[::1]:8501", True),
+        ("localhost", "rebound.example", False),
+        ("0.0.0.0", "office-pc:8501", True),
+    ],
+)
+def test_host_names_that_streamlit_admits(monkeypatch, host, header, admitted):
+    monkeypatch.setattr("streamlit.config.get_option", settings(host).get)
+    assert is_host_allowed(header) is admitted
+
+
+def test_sharing_names_the_machine_so_that_streamlit_does_not_look_it_up():
+    assert settings("0.0.0.0")["browser.serverAddress"] == socket.gethostname()
+
+
+@pytest.mark.parametrize(
+    ("address", "shared"),
+    [("127.0.0.1", False), ("localhost", False), ("::1", False), ("0.0.0.0", True), (None, True)],
+)
+def test_options_say_whether_the_server_is_shared(monkeypatch, address, shared):
+    monkeypatch.setattr("streamlit.get_option", {"server.address": address}.get)
+    assert launch.options() == launch.Options(shared=shared)
+
+
+def test_a_bad_or_busy_port_is_named():
+    with pytest.raises(InputError, match="port must be at most 65,535"):
+        settings(port=70000)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(InputError, match=f"port {port}"):
+            launch.serve(port=port, open_browser=False)
+
+
+@pytest.mark.parametrize(
+    ("origin", "outcome"),
+    [
+        (b"http://localhost:8501", "passed on"),
+        (b"http://localhost:9000", "websocket.close"),
+        (b"https://other.example", "websocket.close"),
+        (b"null", "websocket.close"),
+    ],
+)
+def test_only_the_dashboards_own_pages_may_connect(origin, outcome):
+    seen = []
+
+    async def app(scope, receive, send):
+        seen.append("passed on")
+
+    async def send(message):
+        seen.append(message["type"])
+
+    scope = {"type": "websocket", "headers": [(b"host", b"localhost:8501"), (b"origin", origin)]}
+    asyncio.run(launch.SameOrigin(app)(scope, None, send))
+    assert seen == [outcome]
