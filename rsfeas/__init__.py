@@ -2,8 +2,10 @@
 
 from rsfeas.criteria import Chance, Maximize, Mean, Minimize
 from rsfeas.errors import InputError, ModelError
+from rsfeas.models.files.demand import read_demand
 from rsfeas.models.loading import load_model
 from rsfeas.models.python import Model
+from rsfeas.models.table import read_replications
 
 __all__ = [
     "Chance",
@@ -14,4 +16,6 @@ __all__ = [
     "Model",
     "ModelError",
     "load_model",
+    "read_demand",
+    "read_replications",
 ]

@@ -1,0 +1,240 @@
+"""Any data file as a header and cells, with the row numbers that its owner sees."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rsfeas.compiled import Flags, Ints
+from rsfeas.errors import InputError, unknown_name
+from rsfeas.models.files import numbers
+from rsfeas.models.files.formats import read_grid
+from rsfeas.models.files.header import column_names, is_units, is_unnamed, key
+from rsfeas.models.files.numbers import SAMPLE, Numbers, flags
+from rsfeas.models.files.source import File, Options, UnclearFile, load
+
+SUMMARY = (
+    r"(?i)^((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|min(imum)?|max(imum)?"
+    r"|sd|std\.? ?(dev)?\.?|standard deviation|variance|half[ -]?width|count|summary|overall):?$"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    name: str
+    columns: dict[str, pa.Array]
+    """Trimmed text or numbers; a blank cell is null."""
+    rows: Ints
+    """Each row's number in an editor or spreadsheet."""
+    notes: tuple[str, ...] = ()
+    decimal: str | None = None
+    points: bool = True
+    short: dict[int, int] = field(default_factory=dict)
+    _coded: dict[str, tuple[Ints, pa.Array]] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def header(self) -> list[str]:
+        return list(self.columns)
+
+    def preview(self, rows: int = 10) -> pd.DataFrame:
+        cells = {
+            name: [self.text(name, row) for row in range(len(self))[:rows]] for name in self.columns
+        }
+        return pd.DataFrame(cells, index=pd.Index(self.rows[:rows], name="row"))
+
+    def find(self, name: str) -> str:
+        """The column of that name, in any letter case or spacing."""
+        found = match_name(name, self.columns)
+        if found is None:
+            raise unknown_name(f"column in {self.name}:", name, self.columns)
+        return found
+
+    def named(self, pattern: str) -> list[str]:
+        """The columns, other than blank ones, whose simplified names match."""
+        return [c for c in self.columns if re.fullmatch(pattern, key(c)) and not self.is_blank(c)]
+
+    def text(self, column: str, row: int) -> str:
+        cell = self.columns[column][row].as_py()
+        return "" if cell is None else str(cell)
+
+    def cite(self, column: str, row: int) -> str:
+        """The start of a message about one cell."""
+        text = self.text(column, row)
+        holds = f"holds {text[:80]!r}" if text else "is blank"
+        return f"In {self.name}, row {self.rows[row]}, column {column!r} {holds}"
+
+    def is_blank(self, column: str) -> bool:
+        return self.columns[column].null_count == len(self)
+
+    def blank(self, column: str) -> Flags:
+        return flags(self.columns[column].is_null())
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether most of its first entries are numbers."""
+        sample = self.columns[column].drop_null()[:200]
+        readings = (numbers.to_numbers(sample, mark) for mark in ".,")
+        return any(reading.count >= max(reading.bad.sum(), 1) for reading in readings)
+
+    def coded(self, column: str) -> tuple[Ints, pa.Array]:
+        """Each row's index among the distinct texts, and those texts. A blank is ''."""
+        if column not in self._coded:
+            coded = self.columns[column].dictionary_encode(null_encoding="encode")
+            texts = coded.dictionary.cast(pa.string()).fill_null("")
+            self._coded[column] = coded.indices.to_numpy().astype(np.int64), texts
+        return self._coded[column]
+
+    def matches(self, column: str, pattern: str) -> Flags:
+        codes, texts = self.coded(column)
+        return flags(pc.match_substring_regex(texts, pattern))[codes]
+
+    def groups(self, columns: Iterable[str]) -> tuple[Ints, Ints]:
+        """Each row's group by these columns, in order of appearance, and each group's first row."""
+        groups, size = np.zeros(len(self), dtype=np.int64), 1
+        for column in columns:
+            codes, texts = self.coded(column)
+            if size * len(texts) > 2**62:
+                groups, size = pd.factorize(groups)[0], len(self)
+            groups, size = groups * len(texts) + codes, size * len(texts)
+        groups = pd.factorize(groups)[0]
+        return groups, np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+
+    def numbers(self, column: str) -> Numbers:
+        return numbers.to_numbers(self.columns[column], self.decimal or self._mark(column))
+
+    def require_numbers(self, column: str, fix: str = "Correct the cell.") -> Numbers:
+        found = self.numbers(column)
+        if found.bad.any():
+            others = int(found.bad.sum()) - 1
+            more = f" (nor are {others:,} more in that column)" if others else ""
+            cell = self.cite(column, int(found.bad.argmax()))
+            raise InputError(f"{cell}, which is not a number{more}. {fix}")
+        return found
+
+    def without(self, dropped: Flags, reason: str | None = None) -> "Cells":
+        """The other rows, and a note that lists the dropped ones if there is a reason to give."""
+        if not dropped.any():
+            return self
+        note = [f"Set aside {rows_text(self.rows[dropped])}: {reason}."] if reason else []
+        kept = pa.array(~dropped)
+        columns = {name: column.filter(kept) for name, column in self.columns.items()}
+        cells = replace(self, columns=columns, rows=self.rows[~dropped], notes=(*self.notes, *note))
+        if not len(cells):
+            raise InputError(f"There are no rows of data in {self.name}. {' '.join(note)}".strip())
+        return cells
+
+    def _mark(self, name: str) -> str:
+        """The decimal mark, from this column if it shows one, and otherwise from the others."""
+        column = self.columns[name]
+        if not numbers.has_marks(column):
+            return "."
+        if mark := numbers.shown_mark(column[:SAMPLE]) or numbers.shown_mark(column.unique()):
+            return mark
+        unclear = numbers.two_way_cells(column)
+        if not unclear.any():
+            return "."
+        row = int(unclear.argmax())
+        written = "." if "." in self.text(name, row) else ","
+        if self.points and written == ".":
+            return "."
+        if len(self._marks) == 1:
+            return next(iter(self._marks))
+        # Beside a bare 987, a column of 1,234 and 2,500 is in thousands.
+        if written == "," and self.points and self.matches(name, r"^[1-9]\d\d$").any():
+            return "."
+        raise UnclearFile(
+            f"{self.cite(name, row)}, where {written!r} could mark either decimals or thousands. "
+            "Say which is the decimal mark, with decimal='.' or decimal=','.",
+            "decimal",
+            (".", ","),
+        )
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        shown = (numbers.shown_mark(column[:SAMPLE]) for column in self.columns.values())
+        return {mark for mark in shown if mark}
+
+
+Source = File | Cells
+
+
+def read_cells(source: Source, **options: Any) -> Cells:
+    """Read CSV, TSV, Excel or Parquet, whatever its name ends in. See `Options` for the options."""
+    for option in options.keys() - Options.__dataclass_fields__.keys():
+        raise unknown_name("option", option, Options.__dataclass_fields__)
+    settings = Options(**options)
+    if isinstance(source, Cells):
+        return replace(source, decimal=settings.decimal) if settings.decimal else source
+    name, data = load(source, settings.name)
+    grid = read_grid(name, data, settings)
+    if not grid.columns or not len(grid.columns[0]):
+        raise InputError(f"There are no rows of data in {name}.")
+    names = column_names(grid.header, len(grid.columns))
+    columns = {name: _trimmed(column) for name, column in zip(names, grid.columns, strict=True)}
+    rows = grid.first_row + np.arange(len(grid.columns[0]))
+    notes = (f"The header is row {grid.first_row - 1}; the rows above it were skipped.",)
+    cells = Cells(
+        name, columns, rows, notes * grid.titled, settings.decimal, grid.points, grid.short
+    )
+    return _body(cells)
+
+
+def match_name(name: str, known: Iterable[str]) -> str | None:
+    """The known name that is the same, or else the only one that differs in spelling alone."""
+    names = list(known)
+    if name in names:
+        return name
+    near = [other for other in names if key(other) == key(str(name))]
+    return near[0] if len(near) == 1 else None
+
+
+def rows_text(rows: Sequence[int] | Ints) -> str:
+    listed = ", ".join(map(str, rows[:5])) + (f" and {len(rows) - 5:,} more" * (len(rows) > 5))
+    return f"row{'s' * (len(rows) > 1)} {listed}"
+
+
+def _trimmed(column: pa.Array) -> pa.Array:
+    if not pa.types.is_string(column.type):
+        return pc.if_else(pc.is_nan(column), None, column)
+    column = pc.utf8_trim_whitespace(column)
+    empty = pc.equal(pc.binary_length(column), 0)
+    return pc.if_else(empty, None, column) if empty.true_count else column
+
+
+def _body(cells: Cells) -> Cells:
+    """The cells without empty rows, a row of units, repeats of the header, and footnotes."""
+    if all(column.null_count for column in cells.columns.values()):
+        cells = cells.without(np.logical_and.reduce([cells.blank(c) for c in cells.columns]))
+    repeats = np.ones(len(cells), dtype=bool)
+    named = [column for column in cells.columns if not is_unnamed(column)]
+    for name in named:
+        column = cells.columns[name]
+        if repeats.any():
+            repeats &= pa.types.is_string(column.type) and flags(pc.equal(column, name))
+    if any(not name.isdecimal() for name in named):
+        cells = cells.without(repeats, "the header again")
+    if is_units([cells.text(column, 0) for column in cells.columns]):
+        cells = cells.without(np.arange(len(cells)) == 0, "units")
+    end = len(cells)
+    while end > max(1, len(cells) - 10) and _is_footnote(cells, end - 1):
+        end -= 1
+    return cells.without(np.arange(len(cells)) >= end, "text below the table")
+
+
+def _is_footnote(cells: Cells, row: int) -> bool:
+    first, *others = cells.header
+    text = cells.text(first, row)
+    if text.startswith("```"):
+        return True
+    if not others or text[:1].isdigit() or any(cells.text(column, row) for column in others):
+        return False
+    codes, _ = cells.coded(first)
+    return " " in text and np.count_nonzero(codes == codes[row]) == 1

@@ -1,0 +1,210 @@
+"""Keeping a run from being counted twice, without dropping a run that only looks like another.
+
+Ids settle it where there are ids. Otherwise the values must: either one run's digits are beyond
+coincidence, or a whole sequence of runs is. Where neither holds, the user is asked.
+"""
+
+import numpy as np
+import pandas as pd
+
+from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.models.files.likeness import (
+    agree,
+    exact_labels,
+    resolution,
+    shared_labels,
+    surprise,
+    telling,
+)
+from rsfeas.models.files.runs import NO_ID, Runs, Upload, occurrence, pair_codes
+from rsfeas.models.files.source import UnclearFile
+
+ROWS = ("new", "cumulative")
+LIKELY_BITS = 10
+CERTAIN_BITS = 30
+
+
+def repeats_within(upload: Upload) -> Flags:
+    """The runs of a file that an earlier row of it already gave."""
+    runs = upload.runs
+    repeated = np.zeros(len(runs), dtype=bool)
+    if runs.numbered:
+        run = pair_codes(runs.system, runs.id)
+        repeated = np.diff(np.maximum.accumulate(run), prepend=-1) == 0
+        if repeated.any():
+            first, again = runs.take(np.flatnonzero(~repeated)[run[repeated]]), runs.take(repeated)
+            units = resolution(runs.take(~repeated).values, again.values)
+            if clash := _clash(upload, first, again, units):
+                raise UnclearFile(
+                    f"In {upload.name}, rows {first.row[clash[0]]} and {again.row[clash[0]]} are "
+                    f"the same replication of {clash[1]}. If another column tells the systems "
+                    "apart, add it to system=. If they are separate runs, renumber them, or pass "
+                    "replication='' to read the file without ids."
+                )
+    kept = np.flatnonzero(~repeated)
+    repeated[kept] = _copies(runs.take(kept) if repeated.any() else runs)
+    return repeated
+
+
+def _copies(runs: Runs) -> Flags:
+    """Runs whose values show them to be copies, whatever their ids say."""
+    labels = exact_labels(runs)
+    again = np.diff(np.maximum.accumulate(labels), prepend=-1) == 0
+    if not again.any():
+        return again
+    pairs = float(np.sum(np.bincount(runs.system) ** 2.0))
+    sure = telling(runs, resolution(runs.values), pairs, copies=2)
+    if runs.numbered:
+        # Ids are overruled only where a system's runs were all made twice, with the same seeds.
+        single = np.bincount(runs.system, np.bincount(labels)[labels] % 2) > 0
+        doubled = ~single & (np.bincount(runs.system, sure) >= 6)
+        return doubled[runs.system] & (2 * occurrence(labels) >= np.bincount(labels)[labels])
+    copies = np.zeros(len(runs), dtype=bool)
+    bits = surprise(runs.system, labels) + CERTAIN_BITS * sure / 2
+    while size := _pasted_block(labels[~copies], bits[~copies]):
+        copies[np.flatnonzero(~copies)[size : 2 * size]] = True
+    return copies | (again & sure)
+
+
+def _pasted_block(labels: Ints, bits: Floats) -> int:
+    """The length of an opening block that is repeated at once, or 0."""
+    sizes = np.flatnonzero(labels[1 : len(labels) // 2 + 1] == labels[0]) + 1
+    sizes = sizes[np.cumsum(bits)[sizes - 1] >= CERTAIN_BITS]
+    for offset in np.argsort(-bits[:10_000], kind="stable")[:64]:
+        sizes = sizes[labels[sizes + offset % sizes] == labels[offset % sizes]]
+    # A short cycle that fills the file, such as 0, 1, 0, 1, is a pattern rather than a paste.
+    for size in sizes[:20]:
+        block = labels[:size]
+        if np.array_equal(block, labels[size : 2 * size]):
+            cycles = (
+                np.array_equal(block[step:], block[:-step])
+                for step in range(1, min(size // 2, 50) + 1)
+            )
+            return 0 if any(cycles) else int(size)
+    return 0
+
+
+def repeats_across(old: Runs, batch: Ints, upload: Upload, rows: str | None) -> Flags:
+    """The upload's runs that are among the old ones, whose uploads `batch` numbers."""
+    new = upload.runs
+    parts = [old.values[:, batch == number] for number in np.unique(batch)]
+    units = resolution(new.values, *parts)
+    repeated, unmatched = np.zeros(len(new), dtype=bool), np.isin(old.system, new.system)
+    if new.numbered:
+        both = old.join(new)
+        run = pair_codes(both.system, both.id)
+        known = np.flatnonzero(old.id != NO_ID)
+        found = pd.Index(run[known]).get_indexer(pd.Index(run[len(old) :]))
+        repeated = found >= 0
+        twins = known[found[repeated]]
+        if clash := _clash(upload, old.take(twins), new.take(repeated), units):
+            raise UnclearFile(
+                f"In {upload.name}, row {new.row[repeated][clash[0]]} has the id of a stored "
+                f"replication of {clash[1]}. If these are further runs with new seeds, whose "
+                "numbering started again, pass rows='new'. If the model has changed, start a new "
+                "study from this file alone.",
+                "rows",
+                ("new",),
+            )
+        unmatched[twins] = False
+    if unmatched.any() and not repeated.all():
+        rest = np.flatnonzero(~repeated)
+        repeated[rest] = _by_value(
+            old.take(unmatched), batch[unmatched], new.take(rest), units, rows
+        )
+    return repeated
+
+
+def _clash(upload: Upload, first: Runs, second: Runs, units: Floats) -> tuple[int, str] | None:
+    differs = ~agree(first.values, second.values, units)
+    if not differs.any():
+        return None
+    run = int(differs.any(axis=0).argmax())
+    output = int(differs[:, run].argmax())
+    return run, (
+        f"{upload.systems[first.system[run]]!r}, but {upload.outputs[output]!r} differs: "
+        f"{first.values[output, run]:.12g} and {second.values[output, run]:.12g}"
+    )
+
+
+def _by_value(old: Runs, batch: Ints, new: Runs, units: Floats, rows: str | None) -> Flags:
+    was, now = shared_labels(old, new, units)
+    stored = np.bincount(was, minlength=now.max() + 1)
+    offered = np.bincount(now, minlength=len(stored))
+    matched = occurrence(now) < stored[now]
+    if rows == "cumulative" or not matched.any():
+        return matched
+    size = max(old.system.max(), new.system.max()) + 1
+    olds, news = (np.bincount(runs.system, minlength=size) for runs in (old, new))
+    sure = np.isin(now, was[telling(old, units, float(olds @ news))]) & matched
+    present = news[old.system] > 0
+    back = occurrence(was) < offered[was]
+    # The file holds whole earlier uploads and nothing else that is stored, or it holds nothing new.
+    whole = [n for n in np.unique(batch[present]) if back[present & (batch == n)].all()]
+    contained = bool(matched.all() or back[present].all())
+    if sure.any() and (contained or sure.sum() == matched.sum()):
+        return matched
+    if old.numbered and new.numbered and not sure.any():
+        return np.zeros(len(new), dtype=bool)
+
+    opening, bits, everywhere = _same_opening(old, batch, was, new, now)
+    needed = CERTAIN_BITS if rows == "new" else LIKELY_BITS
+    if everywhere and (bits >= needed or sure.any()):
+        return opening | sure
+    # Good-Turing: m fresh runs hit a value seen once in n with chance about 2·N₂·m / (N₁·n).
+    once = present & (stored[was] == 1)
+    chance = 2 * (np.sum(stored == 2) + 1) * len(new) / max(once.sum() * present.sum(), 1)
+    hits, expected = int(back[once].sum()), chance * once.sum()
+    striking = hits > expected and hits * np.log2(hits / expected / np.e) + expected >= needed
+    if (striking or sure.any()) and (contained or (np.all(stored[now[matched]] == 1) and whole)):
+        return matched
+    if sure.any() and np.array_equal(matched, sure | (matched & (stored[now] == 1))):
+        return matched
+    same_rows = any(np.sum(batch == number) == len(new) for number in whole)
+    resorted = whole and is_sorted(new)
+    if rows == "new" or not (sure.any() or striking or everywhere or same_rows or resorted):
+        return sure
+    raise UnclearFile(
+        f"{matched.sum():,} of these {len(new):,} runs have the same values as stored ones, and "
+        "nothing shows whether they are the same runs. Add a replication column, or pass "
+        "rows='new' if all are further runs, or rows='cumulative' if the file holds the earlier "
+        "runs too.",
+        "rows",
+        ROWS,
+    )
+
+
+def _same_opening(
+    old: Runs, batch: Ints, was: Ints, new: Runs, now: Ints
+) -> tuple[Flags, float, bool]:
+    """Where systems open with earlier uploads in their order; the surprise; whether all do."""
+    bits = surprise(old.system, was)
+    stored = pd.Series(old.system).groupby(old.system).indices
+    opening, everywhere = np.zeros(len(new), dtype=bool), True
+    patterns: dict[bytes, float] = {}
+    for system, offered in pd.Series(new.system).groupby(new.system).indices.items():
+        if system not in stored:
+            continue
+        own = stored[system][np.lexsort((old.row[stored[system]], batch[stored[system]]))]
+        done = 0
+        for block in np.split(own, np.flatnonzero(np.diff(batch[own])) + 1):
+            block = block[: len(offered) - done]
+            if len(block) and np.array_equal(was[block], now[offered[done : done + len(block)]]):
+                done += len(block)
+                # Under common random numbers systems share a pattern, which is evidence only once.
+                patterns[old.values[:, block].tobytes()] = bits[block].sum()
+        opening[offered[:done]] = True
+        everywhere &= done > 0
+    return opening, sum(patterns.values()), everywhere
+
+
+def is_sorted(runs: Runs) -> bool:
+    """Whether some output only rises, or only falls, within every system, as after a sort."""
+    order = np.argsort(runs.system, kind="stable")
+    system = runs.system[order]
+    for values in runs.values:
+        steps = np.diff(values[order]) * (np.diff(system) == 0)
+        varying = np.isin(system, system[1:][steps != 0]).sum()
+        if varying >= 10 and (steps.min() >= 0 or steps.max() <= 0):
+            return True
+    return False

@@ -1,0 +1,271 @@
+"""The cells of a replication table, wide or long, as one row of numbers for each run."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.errors import InputError
+from rsfeas.models.base import MAX_SYSTEMS
+from rsfeas.models.files.cells import Cells, rows_text
+from rsfeas.models.files.header import is_unnamed
+from rsfeas.models.files.layout import COUNTER, Layout, summary_rows
+from rsfeas.models.files.numbers import flags
+from rsfeas.models.files.source import MAX_CELLS, require_size
+
+NO_ID = -1
+ONLY_SYSTEM = "All runs"
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    system: Ints
+    id: Ints
+    """The replication id, or NO_ID."""
+    row: Ints
+    """Where the run is in its file."""
+    values: Floats
+    """A row for each output and a column for each run."""
+
+    def __len__(self) -> int:
+        return len(self.system)
+
+    def take(self, which: Ints | Flags) -> "Runs":
+        index = np.flatnonzero(which) if which.dtype == bool else which
+        return Runs(self.system[index], self.id[index], self.row[index], self.values.take(index, 1))
+
+    def join(self, other: "Runs") -> "Runs":
+        parts = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Runs(*(np.concatenate(pair, axis=-1) for pair in parts))
+
+    @property
+    def numbered(self) -> bool:
+        return bool(np.all(self.id != NO_ID))
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """One file's runs, in the file's order, with any repeats still in."""
+
+    name: str
+    systems: list[str]
+    outputs: list[str]
+    runs: Runs
+    unusable: dict[str, str]
+    """Why each column that looks like an output cannot serve as one."""
+    notes: list[str]
+    factors: dict[str, Floats] = field(default_factory=dict)
+    """Each system's value in the numeric columns that name it."""
+
+
+def read_runs(cells: Cells, layout: Layout) -> Upload:
+    cells = _without_summaries(cells, layout)
+    _require_whole_rows(cells, layout)
+    ids = _ids(cells, layout.replication)
+    system, names, factors = _systems(cells, layout, ids)
+    notes = list(cells.notes)
+    unusable: dict[str, str] = {}
+    if layout.value:
+        runs, outputs = _long(cells, layout, Runs(system, ids, cells.rows, np.empty(0)), unusable)
+    else:
+        columns = _wide(cells, layout, unusable, notes)
+        runs = Runs(system, ids, cells.rows, np.array(list(columns.values())))
+        outputs = list(columns)
+    if not outputs:
+        cause = next(iter(unusable.values()), "Every column names a system or counts runs.")
+        raise InputError(f"{cause} No column of {cells.name} can be used as an output.")
+    notes += [f"{why} So {name!r} is not an output." for name, why in list(unusable.items())[:20]]
+    if len(unusable) > 20:
+        notes.append(f"{len(unusable) - 20:,} more outputs have gaps and cannot be used.")
+    if not layout.system:
+        notes.append("No column names the system, so all rows are taken as runs of one system.")
+    return Upload(cells.name, names, outputs, runs, unusable, notes, factors)
+
+
+def occurrence(labels: Ints) -> Ints:
+    """How many earlier entries have the same label."""
+    return pd.Series(labels).groupby(labels, sort=False).cumcount().to_numpy()
+
+
+def pair_codes(first: Ints, second: Ints) -> Ints:
+    """A code for each distinct pair, in order of appearance."""
+    codes, distinct = pd.factorize(second)
+    return pd.factorize(first * len(distinct) + codes)[0]
+
+
+def _without_summaries(cells: Cells, layout: Layout) -> Cells:
+    cells = cells.without(summary_rows(cells, layout.system, layout.replication), "a summary")
+    if layout.replication and (blank := cells.blank(layout.replication)).any():
+        # Simulators write one summary under each system; more must be runs that lack their ids.
+        groups, _ = cells.groups([*layout.system, *layout.output])
+        if occurrence(groups[blank]).any():
+            raise InputError(
+                f"In {cells.name}, column {layout.replication!r} is blank in "
+                f"{rows_text(cells.rows[blank])}. Number these runs, or delete them if they are "
+                "summaries."
+            )
+        cells = cells.without(blank, "no replication id, so taken as a summary")
+    return cells
+
+
+def _require_whole_rows(cells: Cells, layout: Layout) -> None:
+    for column in layout.system:
+        if (blank := cells.blank(column)).any():
+            cell = cells.cite(column, int(blank.argmax()))
+            raise InputError(
+                f"{cell}. Every run needs its system: fill the cell or delete the row."
+            )
+    if cells.short:
+        needed = max(at + 1 for at, name in enumerate(cells.header) if not cells.is_blank(name))
+        short = [row for row, width in cells.short.items() if width < needed]
+        for row in np.intersect1d(short, cells.rows)[:1]:
+            raise InputError(
+                f"In {cells.name}, row {row} has {cells.short[row]} cells where {needed} are "
+                "expected. Was the file cut short? Complete the row or delete it."
+            )
+
+
+def _ids(cells: Cells, column: str | None) -> Ints:
+    """Run numbers as they are, and any other kind of id as a hash."""
+    if column is None:
+        return np.full(len(cells), NO_ID)
+    codes, texts = cells.coded(column)
+    pattern = r"(?i)^(?:r|rep|replication|run|seed|trial)?[ _#]*(\d{1,18})(?:[.,]0+)?$"
+    whole = pc.match_substring_regex(texts, pattern)
+    digits = pc.if_else(whole, pc.replace_substring_regex(texts, pattern, r"\1"), "0")
+    ids = digits.cast(pa.int64()).to_numpy(zero_copy_only=False, writable=True)
+    if (other := ~flags(whole)).any():
+        words = pc.utf8_lower(texts).to_numpy(zero_copy_only=False)[other]
+        ids[other] = pd.util.hash_array(words) >> np.uint64(1)
+    return ids[codes]
+
+
+def _systems(cells: Cells, layout: Layout, ids: Ints) -> tuple[Ints, list[str], dict[str, Floats]]:
+    """Each row's system, the systems' names in natural order, and their numeric settings."""
+    groups, firsts = cells.groups(layout.system)
+    require_size(cells.name, "systems", len(firsts), MAX_SYSTEMS)
+    parts = {
+        column: [_label(text) for text in cells.columns[column].take(firsts).to_pylist()]
+        for column in layout.system
+    }
+    if len(parts) == 1:
+        [labels] = parts.values()
+    else:
+        settings = ([f"{column}={text}" for text in texts] for column, texts in parts.items())
+        labels = [", ".join(row) for row in zip(*settings, strict=True)] or [ONLY_SYSTEM]
+    labels = _one_spelling(labels, groups, ids)
+    names = sorted(set(labels), key=_natural)
+    position = pd.Index(names).get_indexer(pd.Index(labels))
+    factors = {}
+    for column, texts in parts.items():
+        if all(re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text) for text in texts):
+            factors[column] = np.empty(len(names))
+            factors[column][position] = np.array(texts, dtype=float)
+    return position[groups], names, factors
+
+
+def _label(cell: object) -> str:
+    """The cell as a name: 12.0 is 12, and 0,5 is 0.5, but 001 keeps its zeros."""
+    text = re.sub(r"^(-?\d+)[.,]00?$", r"\1", " ".join(str(cell).split()))
+    return re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text)
+
+
+def _one_spelling(labels: list[str], groups: Ints, ids: Ints) -> list[str]:
+    """'Base' and 'base' are one system, unless each has its own run with the same id."""
+    folded, distinct = pd.factorize(np.array([label.casefold() for label in labels], dtype=object))
+    if len(distinct) == len(set(labels)):
+        return labels
+    if ids[0] != NO_ID and pair_codes(folded[groups], ids).max() < pair_codes(groups, ids).max():
+        return labels
+    if ids[0] == NO_ID and min(map(len, labels)) == 1:
+        return labels
+    usual = {folded[at]: labels[at] for at in np.argsort(np.bincount(groups), kind="stable")}
+    return [usual[code] for code in folded]
+
+
+def _natural(name: str) -> tuple[list[str | float], str]:
+    parts = re.split(r"((?:(?<![^=])-)?[0-9]+(?:\.[0-9]+)?)", name.casefold())
+    return [float(part) if at % 2 else part for at, part in enumerate(parts)], name
+
+
+def _wide(
+    cells: Cells, layout: Layout, unusable: dict[str, str], notes: list[str]
+) -> dict[str, Floats]:
+    columns, blank, counters = {}, [], []
+    counter_names = cells.named(COUNTER)
+    for name in cells.header:
+        if name in layout.keys or name in layout.ignore:
+            continue
+        if cells.is_blank(name):
+            blank += [] if is_unnamed(name) else [name]
+        elif name in counter_names or (is_unnamed(name) and _is_index(cells, name)):
+            counters.append(name)
+        elif not cells.is_numeric(name):
+            row = int(cells.numbers(name).bad.argmax())
+            unusable[name] = f"{cells.cite(name, row)}, which is not a number."
+        else:
+            fix = f"Correct the cell, or leave the column out with ignore=[{name!r}]."
+            values = cells.require_numbers(name, fix).values
+            if (gaps := np.isnan(values)).any():
+                unusable[name] = _gap_text(cells.cite(name, int(gaps.argmax())), gaps)
+            else:
+                columns[name] = values
+    unusable |= {name: f"In {cells.name}, column {name!r} is blank in every run." for name in blank}
+    if counters:
+        notes.append(
+            f"Not outputs, as they only number the rows: {', '.join(map(repr, counters))}."
+        )
+    return columns
+
+
+def _is_index(cells: Cells, name: str) -> bool:
+    at_edge = name in (cells.header[0], cells.header[-1]) and not all(map(is_unnamed, cells.header))
+    return at_edge and bool(cells.matches(name, r"^\d+([.,]0)?$").all())
+
+
+def _gap_text(first: str, gaps: Flags) -> str:
+    return (
+        f"{first}; {gaps.sum():,} of {len(gaps):,} runs have no number there. Leaving those runs "
+        "out could bias the answer: fill them in (with 0, if that is what they mean)."
+    )
+
+
+def _long(
+    cells: Cells, layout: Layout, entries: Runs, unusable: dict[str, str]
+) -> tuple[Runs, list[str]]:
+    assert layout.value
+    values = cells.require_numbers(layout.value).values
+    output, firsts = cells.groups(layout.output)
+    require_size(cells.name, "outputs", len(firsts), 20_000)
+    labels = [" / ".join(filter(None, (cells.text(c, at) for c in layout.output))) for at in firsts]
+    codes, names = pd.factorize(np.array(labels, dtype=object), sort=True)
+    output = codes[output]
+    run = pair_codes(entries.system, entries.id)
+    slot = run * len(names) + output
+    if not entries.numbered:
+        run = pair_codes(run, occurrence(slot))
+    size = int(run.max()) + 1
+    require_size(cells.name, "pairs of run and output", size * len(names), MAX_CELLS)
+    grid = np.full((len(names), size), np.nan)
+    grid[output, run] = values
+    clash = ~np.isclose(grid[output, run], values, rtol=1e-6, atol=0, equal_nan=True)
+    if clash.any():
+        at = int(clash.argmax())
+        raise InputError(
+            f"In {cells.name}, {rows_text(cells.rows[slot == slot[at]])} give different values of "
+            f"{names[output[at]]!r} for the same run. If another column tells them apart, add it "
+            "to system= or output=; if they are separate runs, give each its own replication id."
+        )
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(run), prepend=-1))
+    gaps = np.isnan(grid)
+    for at in np.flatnonzero(gaps.any(axis=1)).tolist():
+        row = cells.rows[first[gaps[at].argmax()]]
+        where = f"In {cells.name}, the run that starts on row {row} has no {names[at]!r}"
+        unusable[names[at]] = _gap_text(where, gaps[at])
+    whole = ~gaps.any(axis=1)
+    runs = replace(entries, values=np.empty((0, len(entries)))).take(first)
+    return replace(runs, values=grid[whole]), list(names[whole])
