@@ -40,9 +40,7 @@ class KN(Selector):
     def requests(self) -> Iterator[Request]:
         store, among, output = self.store, self.among, self.objective.output
         if len(among) < 2:
-            self.leader = int(among[0]) if len(among) else NOBODY
-            self.status = "selected" if len(among) else "none"
-            self.record(self.leader, Pitfall("none"), 1.0, 1.0)
+            self.settle(int(among[0]) if len(among) else NOBODY)
             return
         yield Request(among, np.full(len(among), FIRST_STAGE))
         self.counts[among] = stage = FIRST_STAGE
@@ -86,8 +84,7 @@ class KN(Selector):
         lead = self._sums[best] - self._sums[rivals] + narrowing
         progress = lead / np.maximum(heights[best, rivals], narrowing)
         if (progress >= 1).all():
-            self.status = "selected"
-            self.record(self.leader, Pitfall("none"), 1.0, 1.0)
+            self.settle(self.leader)
             return True
         rival = int(self.among[rivals[progress.argmin()]])
         self.record(self.leader, Pitfall("rival", rival), float(progress.min()), 1.0)

@@ -20,9 +20,9 @@ NOBODY = -1
 class Pitfall(NamedTuple):
     """One way in which the nominee can still be wrong."""
 
-    kind: Literal["rival", "constraint", "unseen", "none"]
+    kind: Literal["rival", "constraint", "unseen", "bias", "none"]
     """A rival may be better; the nominee may break a constraint; it has too few runs to have met
-    a rare bad outcome; or nothing is left open."""
+    a rare bad outcome; a system's fidelities disagree; or nothing is left open."""
     rival: int = NOBODY
     constraint: str = ""
 
@@ -58,6 +58,13 @@ class Selector(ABC):
     @abstractmethod
     def ranking(self) -> list[int]:
         """The systems still worth naming, from most to least promising."""
+
+    def settle(
+        self, answer: int, evidence: float = 1.0, threshold: float = 1.0, answerable: bool = True
+    ) -> None:
+        """End the run with a system, or with NOBODY."""
+        self.leader, self.status = answer, "none" if answer == NOBODY else "selected"
+        self.record(answer, Pitfall("none"), evidence, threshold, answerable)
 
     def record(
         self,

@@ -1,0 +1,57 @@
+"""Running moments of each measurement: all that ENDS remembers of the data."""
+
+import math
+
+import numpy as np
+
+from rsfeas.compiled import Flags, Floats, Ints, kernel
+
+RARE = 0.02
+
+
+class Tally:
+    def __init__(self, measurements: int) -> None:
+        self._moments = np.zeros((4, measurements))
+        self.counts, self.means, self.squares, self.cubes = self._moments
+        """The last two are sums of powers of the deviations from the mean."""
+
+    def read(self, column: Floats, start: Ints, sign: int, which: Ints, upto: Ints) -> None:
+        _accumulate(self._moments, column, start, sign, which, upto)
+
+    @property
+    def variances(self) -> Floats:
+        return self.squares / np.maximum(self.counts - 1, 1)
+
+    def unvaried(self, seasoned: int) -> Flags:
+        """Outputs that have been constant so far, but for too few runs to be believed."""
+        return (self.squares == 0) & (self.counts < seasoned) & (self.counts > 0)
+
+
+def seasoned_count(systems: int, alpha: float) -> int:
+    """Runs after which, with chance 1 − α, every system has met an outcome that hits 2% of runs."""
+    return math.ceil(math.log(alpha / systems) / math.log(1 - RARE))
+
+
+@kernel
+def least_variance(means: Floats) -> float:
+    """Stands in for a variance of 0, and keeps rounding errors from counting as evidence."""
+    return max(1e-11 * np.abs(means).max(), 1e-100) ** 2
+
+
+@kernel
+def _accumulate(
+    moments: Floats, column: Floats, start: Ints, sign: int, which: Ints, upto: Ints
+) -> None:
+    """Welford's update, which leaves a constant output a variance of exactly 0."""
+    for place, index in enumerate(which):
+        count, mean, squares, cubes = moments[:, index]
+        for position in range(int(count), upto[place]):
+            count += 1
+            deviation = sign * column[start[index] + position] - mean
+            shift = deviation / count
+            gain = deviation * shift * (count - 1)
+            mean += shift
+            cubes += gain * shift * (count - 2) - 3 * shift * squares
+            squares += gain
+        moments[0, index], moments[1, index] = count, mean
+        moments[2, index], moments[3, index] = squares, cubes
