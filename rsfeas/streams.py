@@ -9,8 +9,11 @@ Under common random numbers (CRN) the simulation's key leaves the system's name 
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
 
 from rsfeas.compiled import Keys, kernel
 
@@ -31,9 +34,29 @@ def simulation_keys(seed: int, names: Sequence[str], crn: bool) -> Keys:
     return np.array([stream_key(seed, "simulation", name) for name in names], dtype=np.uint64)
 
 
+class _HashedSeed(ISpawnableSeedSequence):
+    """Seeds a generator with SHAKE-128 of its address, several times faster than SeedSequence."""
+
+    def __init__(self, address: bytes) -> None:
+        self._address = address
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        word = np.dtype(dtype)
+        digest = hashlib.shake_128(self._address).digest(n_words * word.itemsize)
+        return np.frombuffer(digest, word)
+
+    @cached_property
+    def _parent(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(int.from_bytes(self._address, "little"))
+
+    def spawn(self, n_children: int) -> list[Any]:
+        return self._parent.spawn(n_children)
+
+
 def generator(key: int, position: int) -> np.random.Generator:
     """The NumPy generator that a Python model gets for the replication at this position."""
-    return np.random.default_rng([key, position])
+    seed: Any = _HashedSeed(b"%d %d" % (key, position))
+    return np.random.Generator(np.random.PCG64(seed))
 
 
 @kernel

@@ -1,21 +1,18 @@
 """Fills a store from a model."""
 
-from collections.abc import Callable
 from contextlib import closing
 
 from rsfeas.compiled import Ints
 from rsfeas.models.base import Simulator
 from rsfeas.models.batch import Batch
+from rsfeas.models.python import failure_at
+from rsfeas.models.returned import changed_outputs
 from rsfeas.sampling.executors import Executor, make_executor
+from rsfeas.sampling.pieces import Interrupt, never
 from rsfeas.sampling.store import Store
 from rsfeas.streams import simulation_keys
 
-Interrupt = Callable[[], bool]
-"""Called between steps, with no lock held. Returning True stops the run with nothing lost."""
-
-
-def never() -> bool:
-    return False
+__all__ = ["Interrupt", "Sampler", "never"]
 
 
 class Sampler:
@@ -41,9 +38,10 @@ class Sampler:
         if model.cheap:
             store.add(batch, model.run(batch))
             return True
-        with closing(self.executor.run(model, batch)) as pieces:
+        with closing(self.executor.run(model, batch, interrupt)) as pieces:
             for piece, outputs in pieces:
+                if store.outputs and outputs.keys() != store.outputs.keys():
+                    cause = changed_outputs(outputs, store.outputs)
+                    raise failure_at(model.names[piece.system[0]], int(piece.start[0]), cause)
                 store.add(piece, outputs)
-                if interrupt():
-                    return False
-        return True
+        return bool((store.made[systems] >= stop).all())
