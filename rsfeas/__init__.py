@@ -6,6 +6,8 @@ from rsfeas.models.files.demand import read_demand
 from rsfeas.models.loading import load_model
 from rsfeas.models.python import Model
 from rsfeas.models.table import read_replications
+from rsfeas.study import Study
+from rsfeas.version import VERSION as __version__
 
 __all__ = [
     "Chance",
@@ -15,6 +17,8 @@ __all__ = [
     "Minimize",
     "Model",
     "ModelError",
+    "Study",
+    "__version__",
     "load_model",
     "read_demand",
     "read_replications",

@@ -2,9 +2,11 @@
 
 from contextlib import closing
 
+import numpy as np
+
 from rsfeas.compiled import Ints
 from rsfeas.models.base import Simulator
-from rsfeas.models.batch import Batch
+from rsfeas.models.batch import Batch, Outputs
 from rsfeas.models.python import failure_at
 from rsfeas.models.returned import changed_outputs
 from rsfeas.sampling.executors import Executor, make_executor
@@ -27,8 +29,8 @@ class Sampler:
     def fetch(self, systems: Ints, upto: Ints, interrupt: Interrupt = never) -> bool:
         """Make sure that systems[j] has upto[j] replications. False if interrupted first."""
         store, model = self.store, self.model
-        short = upto > store.made[systems]
-        if not short.any():
+        short = (upto > store.made[systems]).nonzero()[0]
+        if not len(short):
             return True
         systems, stop = systems[short], model.runnable(upto[short])
         if model.cheap:
@@ -38,10 +40,19 @@ class Sampler:
         if model.cheap:
             store.add(batch, model.run(batch))
             return True
+        missing = batch.size
         with closing(self.executor.run(model, batch, interrupt)) as pieces:
             for piece, outputs in pieces:
                 if store.outputs and outputs.keys() != store.outputs.keys():
                     cause = changed_outputs(outputs, store.outputs)
                     raise failure_at(model.names[piece.system[0]], int(piece.start[0]), cause)
                 store.add(piece, outputs)
-        return bool((store.made[systems] >= stop).all())
+                missing -= piece.size
+        return missing == 0
+
+    def restore(self, made: Ints, used: Ints, outputs: Outputs) -> None:
+        """Fill an empty store with replications made earlier, one system after another."""
+        systems = np.arange(len(made))
+        if made.any():
+            self.store.add(Batch(systems, np.zeros_like(made), made, self.keys), outputs)
+            self.store.use(systems, used)

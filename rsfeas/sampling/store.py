@@ -57,6 +57,13 @@ class Store:
         before = np.cumsum(counts) - counts
         return self.column(output)[np.repeat(self.start - before, counts) + np.arange(counts.sum())]
 
+    def packed(self, counts: Ints) -> Floats:
+        """Like `gather`, with a row for each output."""
+        block = np.empty((len(self.outputs), counts.sum()))
+        if block.size:
+            _copy_spans(self._data, self.start, block, counts.cumsum() - counts, counts)
+        return block
+
     def use(self, systems: Ints, upto: Ints) -> None:
         self.used[systems] = np.maximum(self.used[systems], upto)
 

@@ -1,0 +1,179 @@
+"""What a study's stored replications say, at any thresholds. Nothing here simulates."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rsfeas import promises
+from rsfeas.baselines.rf import RF
+from rsfeas.compiled import Floats, Ints
+from rsfeas.criteria import Chance, Constraint
+from rsfeas.errors import InputError, require_choice, require_count
+from rsfeas.feasibility.brf import BRF
+from rsfeas.feasibility.chance_interval import ChanceInterval
+from rsfeas.feasibility.forecast import forecast
+from rsfeas.feasibility.interval import IntervalJudge
+from rsfeas.feasibility.judge import Judge
+from rsfeas.feasibility.mean_interval import MeanInterval
+from rsfeas.feasibility.mpb import MPB
+from rsfeas.models.base import Simulator
+from rsfeas.results import Guarantee, PassEnding, Table
+from rsfeas.sampling.store import Store
+from rsfeas.selection.best_feasible import BestFeasible, Limit
+from rsfeas.selection.pairs import Pairs
+from rsfeas.selection.pick import ENDINGS, Legend, Pick
+from rsfeas.selection.selector import Selector
+from rsfeas.settings import Settings
+from rsfeas.streams import stream_key
+
+MAX_THRESHOLDS = 1000
+OBJECTIVE = ""
+"""Stands for the objective among the names of constraints, none of which is empty."""
+
+Thresholds = dict[str, Floats]
+Result = TypeVar("Result", bound=Table)
+
+
+class Evidence:
+    def __init__(self, model: Simulator, settings: Settings, store: Store) -> None:
+        self.model, self.settings, self.store = model, settings, store
+        self.edited: frozenset[str] = frozenset()
+        """Constraints, and OBJECTIVE, that were set after their replications had been seen."""
+        self.intervals: dict[str, IntervalJudge] = {}
+        self.judges: dict[str, Judge] = {}
+        for name, constraint in settings.constraints.items():
+            model.require_output(constraint.output)
+            self.intervals[name] = self._interval_judge(constraint)
+            self.judges[name] = self._own_judge(name, constraint)
+        self._pairs = None
+        if objective := settings.objective:
+            model.require_output(objective.output)
+            self._pairs = Pairs(store, objective, settings.alpha, settings.pair_beta(len(store)))
+
+    def _interval_judge(self, constraint: Constraint) -> IntervalJudge:
+        shared = self.settings.band, self.settings.constraint_beta(len(self.store))
+        if isinstance(constraint, Chance):
+            return ChanceInterval(self.store, constraint, *shared)
+        return MeanInterval(self.store, constraint, *shared)
+
+    def _own_judge(self, name: str, constraint: Constraint) -> Judge:
+        settings = self.settings
+        if settings.method == "rf":
+            return RF(self.store, constraint, settings.band, self._walk_beta, settings.batch_size)
+        if settings.method == "interval" or not isinstance(constraint, Chance):
+            return self.intervals[name]
+        walks = self.walks(name)
+        if settings.method == "brf":
+            return walks
+        variant = settings.method.removeprefix("mpb-")
+        return MPB(self.store, constraint, settings.band, walks.beta, walks.dummy_keys, variant)
+
+    @property
+    def _walk_beta(self) -> float:
+        # Nobody can vouch that another simulator's table used independent streams.
+        independent = not self.settings.crn and self.store.runnable
+        return self.settings.constraint_beta(len(self.store), independent)
+
+    def walks(self, name: str) -> BRF:
+        """BRF on a chance constraint of this study, whichever method the study itself uses."""
+        settings, constraint = self.settings, self.settings.constraints[name]
+        assert isinstance(constraint, Chance)
+        keys = [stream_key(settings.seed, "dummy", system, name) for system in self.model.names]
+        dummy_keys = np.array(keys, dtype=np.uint64)
+        return BRF(self.store, constraint, settings.band, self._walk_beta, dummy_keys)
+
+    @property
+    def pairs(self) -> Pairs:
+        if self._pairs is None:
+            raise InputError("Picking one needs an objective, such as Minimize(output, tolerance).")
+        return self._pairs
+
+    def thresholds(self, given: Mapping[str, Any], *, single: bool = False) -> Thresholds:
+        """Checked, sorted and in the study's order of constraints."""
+        constraints, checked = self.settings.constraints, {}
+        if not isinstance(given, Mapping) or not given:
+            raise InputError('Give thresholds by the name of their constraint, as {"late": 0.05}.')
+        for name, values in given.items():
+            require_choice("constraint", name, constraints)
+            many = isinstance(values, Iterable) and not isinstance(values, str)
+            if many and single:
+                raise InputError(f"Give one limit for {name!r}. Use check() for several.")
+            listed = list(values) if many else [values]
+            what = f"The number of thresholds for {name!r}"
+            require_count(what, len(listed), least=1, most=MAX_THRESHOLDS)
+            checked[name] = np.unique([constraints[name].threshold(name, one) for one in listed])
+        return {name: checked[name] for name in constraints if name in checked}
+
+    def begin_pass(self, number: int, thresholds: Mapping[str, Any], stored: Ints) -> None:
+        for name, judge in self.judges.items():
+            judge.begin_pass(number, np.asarray(thresholds.get(name, ()), dtype=float), stored)
+
+    def guarantee(self, thresholds: Thresholds, *, picking: bool = False) -> Guarantee:
+        seen = not self.edited.isdisjoint([*thresholds, *[OBJECTIVE] * picking])
+        in_method = all(self.judges[name].covers(values) for name, values in thresholds.items())
+        return promises.guarantee(self.settings, thresholds, seen=seen, in_method=in_method)
+
+    def table(self, kind: type[Result], asked: Thresholds, ending: PassEnding | None) -> Result:
+        constraints = self.settings.constraints
+        with self.store.lock:
+            return kind(
+                thresholds=asked,
+                codes={name: self.judges[name].verdicts(values) for name, values in asked.items()},
+                intervals={
+                    name: self.intervals[name].intervals().signed(constraints[name].sign)
+                    for name in asked
+                },
+                notes=[note for name in asked for note in self._notes(name)],
+                guarantee=self.guarantee(asked),
+                ending=ending,
+                settings=self.settings,
+                systems=self.model.systems,
+                counts=self.store.used.copy(),
+            )
+
+    def _notes(self, name: str) -> Iterable[str]:
+        output = self.settings.constraints[name].output
+        for warning, affected in self.intervals[name].warnings().items():
+            if count := int(affected.sum()):
+                others = f" and {count - 1:,} more" if count > 1 else ""
+                yield f"For {self.model.names[affected.argmax()]}{others}, {output} {warning}."
+
+    def forecast(self, asked: Thresholds, joint: bool) -> Ints:
+        judged = [(self.judges[name], self.intervals[name], asked[name]) for name in asked]
+        with self.store.lock:
+            return forecast(judged, joint)
+
+    def best_feasible(self, limits: Thresholds) -> BestFeasible:
+        judged = {
+            name: Limit(self.judges[name], self.intervals[name], limits[name]) for name in limits
+        }
+        return BestFeasible(self.pairs, judged)
+
+    def pick(
+        self, selector: Selector, limits: Thresholds, method: str, ending: PassEnding | None
+    ) -> Pick:
+        model, settings = self.model, self.settings
+        words = partial(promises.pitfall_words, settings, model.names)
+        legend = Legend(model.systems, model.names, np.ones(len(model.names)), words)
+        with self.store.lock:
+            guarantee = self.guarantee(limits, picking=True)
+            plain = {name: float(values[0]) for name, values in limits.items()}
+            leader, status = model.names[selector.leader], selector.status
+            reasons = {
+                "selected": "Every way of being wrong has been ruled out.",
+                "none": f"No {model.noun[0]} could be cleared at these limits.",
+                "undecided": ENDINGS.get(ending or "", "The evidence is not yet enough."),
+            }
+            promise = promises.pick_promise(settings, plain, status, leader, model.noun[0])
+            basis = guarantee.basis if status == "none" else selector.basis
+            return Pick.of(
+                selector,
+                legend,
+                promise=promise if guarantee.covered else guarantee.words,
+                basis=basis if guarantee.covered else "none",
+                reason=reasons[status],
+                method=method,
+                seed=settings.seed,
+            )

@@ -1,0 +1,53 @@
+"""How many more replications a question is likely to take. It steers no procedure."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from rsfeas.compiled import Floats, Ints
+from rsfeas.criteria import Chance
+from rsfeas.feasibility.interval import IntervalJudge
+from rsfeas.feasibility.judge import UNDECIDED, Judge
+from rsfeas.feasibility.settle import unsettled
+
+_SCENARIOS = 11
+_SCORES = np.array([NormalDist().inv_cdf((j + 0.5) / _SCENARIOS) for j in range(_SCENARIOS)])
+
+
+def forecast(asked: Sequence[tuple[Judge, IntervalJudge, Floats]], joint: bool) -> Ints:
+    """For each system, averaged over truths that its data leave plausible; 0 if it is settled."""
+    store = asked[0][0].store
+    tables = [judge.verdicts(thresholds) for judge, _, thresholds in asked]
+    all_decided = np.zeros((len(store), _SCENARIOS))
+    ruled_out = np.full_like(all_decided, np.inf)
+    for order, (judge, intervals, thresholds) in enumerate(asked):
+        # Another order of scenarios for each constraint, since their errors need not agree.
+        scores = _SCORES[np.arange(_SCENARIOS) * (1 + 3 * order % 10) % _SCENARIOS]
+        truth, sd = _plausible(intervals, scores)
+        longest, fails = np.zeros_like(all_decided), np.ones(truth.shape, dtype=bool)
+        for verdicts, threshold in zip(tables[order].T, thresholds, strict=True):
+            is_open = (verdicts == UNDECIDED)[:, None]
+            length = judge.expected_length(threshold, truth, sd)
+            longest = np.maximum(longest, np.where(is_open, length, 0))
+            fails &= np.where(is_open, truth > judge.band(threshold).centre, verdicts[:, None] < 0)
+        all_decided = np.maximum(all_decided, longest)
+        ruled_out = np.minimum(ruled_out, np.where(fails, longest, np.inf))
+    total = np.minimum(all_decided, ruled_out) if joint else all_decided
+    used = store.used[:, None]
+    more = np.maximum(total - used, used / 5 + 1)
+    # A run plan is followed in full and can be repeated, so it aims at the typical case.
+    typical = more.mean(axis=1) if store.runnable else np.median(more, axis=1)
+    return np.where(unsettled(tables, joint), np.ceil(typical), 0).astype(np.int64)
+
+
+def _plausible(judge: IntervalJudge, scores: Floats) -> tuple[Floats, Floats]:
+    """Quantiles of each system's mean, with the spread of one replication."""
+    estimate, _, _, sd = (np.nan_to_num(field)[:, None] for field in judge.intervals())
+    n = judge.store.used[:, None]
+    if not isinstance(judge.constraint, Chance):
+        return estimate + scores * sd / np.sqrt(n.clip(min=1)), sd
+    # A proportion's error has the same spread everywhere on the arcsine scale.
+    angle = np.arcsin(np.sqrt((estimate * n + 0.25) / (n + 0.5))) + scores / (2 * np.sqrt(n + 1))
+    chance = np.sin(angle) ** 2
+    return chance, np.sqrt(chance * (1 - chance))

@@ -1,0 +1,83 @@
+"""The interval method's verdicts. While the intervals hold, none is wrong at any threshold."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from rsfeas.compiled import Flags, Floats, Ints, kernel
+from rsfeas.feasibility.judge import (
+    FEASIBLE,
+    INFEASIBLE,
+    Judge,
+    Judged,
+    Records,
+    Verdicts,
+)
+from rsfeas.sampling.store import Store
+
+
+class Intervals(NamedTuple):
+    """One entry a system. The estimate is NaN before its first replication."""
+
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+    sd: Floats
+
+    def signed(self, sign: int) -> "Intervals":
+        """A copy, mirrored when sign is -1."""
+        lower, upper = (self.lower, self.upper)[::sign]
+        return Intervals(sign * self.estimate, sign * lower, sign * upper, self.sd.copy())
+
+
+class IntervalJudge(Judge[Judged]):
+    def __init__(self, store: Store, constraint: Judged, band: str, beta: float) -> None:
+        super().__init__(store, constraint, band, beta)
+        self.states = self.start(len(store))
+        self.earliest_feasible = 0
+        """The fewest replications on which a system may be called feasible."""
+
+    @abstractmethod
+    def start(self, size: int) -> Records:
+        """States before any replication. They include "n" and the fields of Intervals."""
+
+    @abstractmethod
+    def advance(self, states: Records, start: Ints, upto: Ints) -> None:
+        """Bring states[i] up to the first upto[i] values stored from start[i]."""
+
+    def intervals(self) -> Intervals:
+        """Up to date with the store, on the scale where smaller is better."""
+        states = self.states
+        if self.store.outputs:
+            self.advance(states, self.store.start, self.store.used)
+        return Intervals(*(states[field] for field in Intervals._fields))
+
+    def decide(self, states: Records, thresholds: Floats) -> Verdicts:
+        may_clear = states["n"] >= self.earliest_feasible
+        if not self.store.outputs:
+            # Nothing is compiled for an empty study, so that the first screen paints at once.
+            return np.zeros((len(states), len(thresholds)), dtype=np.int8)
+        return _decide(states, may_clear, *self.band(thresholds))
+
+    def verdicts(self, thresholds: Floats) -> Verdicts:
+        self.intervals()
+        return self.decide(self.states, thresholds)
+
+    def warnings(self) -> dict[str, Flags]:
+        """What a reader should know about the output, and for which systems."""
+        return {}
+
+
+@kernel
+def _decide(states: Records, may_clear: Flags, lo: Floats, centre: Floats, hi: Floats) -> Verdicts:
+    verdicts = np.zeros((len(states), len(lo)), dtype=np.int8)
+    for system in range(len(states)):
+        state = states[system]
+        for place in range(len(lo)):
+            below, above = state["upper"] < hi[place], state["lower"] > lo[place]
+            if above and not (below and state["estimate"] <= centre[place]):
+                verdicts[system, place] = INFEASIBLE
+            elif below and may_clear[system]:
+                verdicts[system, place] = FEASIBLE
+    return verdicts

@@ -1,0 +1,95 @@
+"""Exactly what a result promises, in sentences that are literally true."""
+
+from collections.abc import Collection, Mapping
+
+from rsfeas.criteria import Constraint, Mean, Objective, amount, percent
+from rsfeas.results import Guarantee
+from rsfeas.selection.selector import NOBODY, Pitfall, Status
+from rsfeas.settings import Settings
+
+SEEN_DATA = (
+    "No guarantee: this is a new question on replications that were already seen, because a "
+    "setting was edited after a pass. Confirm it on fresh random numbers."
+)
+LATER_MPB_PASS = "No guarantee: MPB covers only the thresholds of its first pass."
+
+
+def guarantee(
+    settings: Settings, asked: Collection[str], *, seen: bool, in_method: bool
+) -> Guarantee:
+    if seen or not in_method:
+        return Guarantee("none", SEEN_DATA if seen else LATER_MPB_PASS)
+    claim = f"With {percent(settings.confidence)} confidence, no verdict in this study is wrong"
+    if settings.method == "rf":
+        return Guarantee("approximate", f"{claim}. That is approximate: RF assumes normal batches.")
+    if any(isinstance(settings.constraints[name], Mean) for name in asked):
+        caveat = "For averages that is proven when outputs are normal, and otherwise approximate."
+        return Guarantee("approximate", f"{claim}. {caveat}")
+    return Guarantee("proven", f"{claim}. That is proven.")
+
+
+def edges(constraint: Constraint, threshold: float, band: str) -> tuple[str, str]:
+    """The band's strict and lenient edge, as text in the output's own units."""
+    lo, _, hi = (constraint.sign * float(edge) for edge in constraint.band(threshold, band))
+    # Enough digits to tell the edge from the limit, however narrow the band.
+    digits = next(
+        (n for n in range(3, 15) if abs(float(f"{lo:.{n}g}") - lo) < abs(hi - lo) / 20), 15
+    )
+    return constraint.format(lo, digits), constraint.format(hi, 6 if band == "safe" else digits)
+
+
+def band_words(constraint: Constraint, threshold: float, band: str) -> str:
+    """What each verdict means at one limit."""
+    strict, lenient = edges(constraint, threshold, band)
+    good, bad = ("below", "above")[:: constraint.sign]
+    return (
+        f"{constraint.words}: cleared means {good} {lenient}, and not cleared means {bad} "
+        f"{strict}. Between the two, either verdict can be given."
+    )
+
+
+def better(objective: Objective) -> str:
+    """The comparative for an objective, such as "cheaper"."""
+    return "cheaper" if objective.sign > 0 and "cost" in objective.output.lower() else "better"
+
+
+def best_word(objective: Objective) -> str:
+    return {"cheaper": "cheapest", "better": "best"}[better(objective)]
+
+
+def pick_promise(
+    settings: Settings, limits: Mapping[str, float], status: Status, pick: str, noun: str
+) -> str:
+    assert settings.objective is not None
+    within, clearly = [], []
+    for name, limit in limits.items():
+        constraint = settings.constraints[name]
+        strict, lenient = edges(constraint, limit, settings.band)
+        side, bound = ("below", "at most") if constraint.sign > 0 else ("above", "at least")
+        within.append(f"{constraint.words} {side} {lenient}")
+        clearly.append(f"{constraint.words} {bound} {strict}")
+    opening = f"With {percent(settings.confidence)} confidence, "
+    if status == "none":
+        return f"{opening}no {noun} has {' and '.join(clearly)}."
+    objective = settings.objective
+    margin = f"by {amount(objective.tolerance)} or more in {objective.words}"
+    if not limits:
+        return f"{opening}no {noun} beats {pick} {margin}."
+    return (
+        f"{opening}{pick} has {' and '.join(within)}. "
+        f"No {noun} with {' and '.join(clearly)} beats it {margin}."
+    )
+
+
+def pitfall_words(settings: Settings, names: list[str], nominee: int, pitfall: Pitfall) -> str:
+    assert settings.objective is not None
+    if pitfall.kind == "none":
+        return "Every way of being wrong has been ruled out"
+    if pitfall.kind == "constraint":
+        words = settings.constraints[pitfall.constraint].words
+        return f"{names[nominee]} might still break the limit on {words}"
+    if pitfall.kind == "unseen":
+        return f"{names[nominee]} has too few runs to have met a rare bad outcome"
+    if nominee == NOBODY:
+        return f"{names[pitfall.rival]} might still meet the limits"
+    return f"{names[pitfall.rival]} might still be {better(settings.objective)}"

@@ -1,0 +1,88 @@
+"""Changing a study after its replications have been seen, and what that does to the guarantee."""
+
+from copy import deepcopy
+from dataclasses import fields, replace
+from typing import Any
+
+from rsfeas.errors import InputError, require_choice
+from rsfeas.evidence import OBJECTIVE
+from rsfeas.models.table import TableModel
+from rsfeas.settings import Settings
+from rsfeas.study import Study
+
+
+def revise(study: Study, **changes: Any) -> Study:
+    """Reuse the stored outputs under other settings.
+
+    A label or the band may change freely: a band only shifts thresholds, and every threshold is
+    covered. Any other edit makes a new question on seen data, which no guarantee covers.
+    """
+    old, revised = study.settings, _copy_settings(study, changes)
+    new = revised.settings
+    if (new.seed, new.crn) != (old.seed, old.crn) and study.sampler.store.runnable:
+        if new.seed == old.seed and study.replications:
+            return restart(study, **changes)
+        return revised
+    with study.sampler.store.lock:
+        store = study.sampler.store
+        edits = _edits(old, new, len(store)) if study.replications else set()
+        outputs = dict(zip(store.outputs, store.packed(store.made), strict=True))
+        revised.sampler.restore(store.made.copy(), store.used, outputs)
+        history = [] if edits else list(zip(study.passes, study.stored_before, strict=True))
+        revised.restore_passes(history, study.evidence.edited | edits)
+    return revised
+
+
+def restart(study: Study, **changes: Any) -> Study:
+    if not study.sampler.store.runnable:
+        raise InputError(
+            "A table has no fresh random numbers. To confirm a result, run the simulator again "
+            "with new seeds and load those runs alone as a new study."
+        )
+    return _copy_settings(study, {"seed": study.settings.seed + 1} | changes)
+
+
+def extend_table(study: Study, source: Any, **options: Any) -> None:
+    if not isinstance(study.model, TableModel):
+        raise InputError("Only a study of a replication table takes more rows.")
+    model = study.model.extended(source, **options)
+    for criterion in study.settings.criteria:
+        model.require_output(criterion.output)
+    with study.sampler.store.lock:
+        study.sampler.model = study.evidence.model = model
+        study.sampler.store.limit = model.available
+
+
+def _copy_settings(study: Study, changes: dict[str, Any]) -> Study:
+    settings = {field.name: getattr(study.settings, field.name) for field in fields(Settings)}
+    settings["budget"] = study.budget
+    for name in changes:
+        require_choice("setting", name, settings)
+    copy = Study(study.model, **settings | changes)
+    copy.sampler.executor = study.sampler.executor
+    copy.notes = deepcopy(study.notes)
+    return copy
+
+
+def _edits(old: Settings, new: Settings, systems: int) -> set[str]:
+    """The constraints, and OBJECTIVE, whose test is no longer the one fixed before the data."""
+    shared = ("method", "confidence", "crn", "seed", "batch_size")
+    if any(getattr(old, name) != getattr(new, name) for name in shared):
+        return {*new.constraints, OBJECTIVE}
+
+    def differs(before: Any, after: Any) -> bool:
+        return before is None or replace(before, label="") != replace(after, label="")
+
+    # Dropping a constraint or the objective hands its share of the error to the rest.
+    both = bool(old.constraints and new.constraints)
+    looser = both and new.constraint_beta(systems) > old.constraint_beta(systems)
+    edits = {
+        name
+        for name, constraint in new.constraints.items()
+        if looser or differs(old.constraints.get(name), constraint)
+    }
+    if new.objective and (
+        differs(old.objective, new.objective) or new.pair_beta(systems) > old.pair_beta(systems)
+    ):
+        edits.add(OBJECTIVE)
+    return edits

@@ -1,0 +1,130 @@
+"""The best system that meets the limits: feasibility and selection as one ENDS problem.
+
+The answers are the systems, and "none". A nominee's pitfalls are each limit that it may break, and
+each rival, which is closed when it is infeasible or not better by the tolerance. A rival that is
+plainly worse never has its feasibility settled, which is where the saving comes from.
+
+Every step is a function of the stored replications alone, so a resumed run is an unbroken one.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from rsfeas.checkpoints import next_checkpoint
+from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.feasibility.interval import IntervalJudge
+from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, Judge
+from rsfeas.feasibility.mean_interval import FIRST_LOOK
+from rsfeas.feasibility.settle import settle
+from rsfeas.sampling.driver import Request
+from rsfeas.selection.pairs import Pairs, progress
+from rsfeas.selection.selector import NOBODY, Pitfall, Selector
+
+# Working on the weakest quarter of the pitfalls at once takes far fewer steps than working on the
+# weakest alone, and gives parallel workers something to share.
+_SHARE_WORKED = 0.25
+
+
+class Limit(NamedTuple):
+    judge: Judge
+    intervals: IntervalJudge
+    threshold: Floats
+
+
+class _Standing(NamedTuple):
+    ruled_out: Flags
+    looks_feasible: Flags
+    ruling_out: Floats
+    """Progress towards showing each system infeasible, by its best route."""
+    certifying: dict[str, Floats]
+    """Progress towards showing each system feasible, by constraint."""
+
+
+class BestFeasible(Selector):
+    basis = "approximate"
+
+    def __init__(self, pairs: Pairs, limits: Mapping[str, Limit]) -> None:
+        super().__init__(pairs.store)
+        self.counts = self.store.used
+        self._pairs, self._limits = pairs, limits
+        self._bands = {name: limit.judge.band(limit.threshold) for name, limit in limits.items()}
+
+    def requests(self) -> Iterator[Request]:
+        store = self.store
+        if any(limit.judge is not limit.intervals for limit in self._limits.values()):
+            asked = [(limit.judge, limit.threshold) for limit in self._limits.values()]
+            yield from settle(store, asked, joint=False)
+        while True:
+            wanted = self.assess()
+            starting = store.used < np.minimum(FIRST_LOOK, store.limit)
+            if starting.any() and self.status == "undecided":
+                wanted = np.where(starting, store.used + 1, 0)
+            systems = np.flatnonzero(np.minimum(wanted, store.limit) > store.used)
+            if not len(systems):
+                return
+            yield Request(systems, np.minimum(wanted, store.limit)[systems])
+
+    def assess(self) -> Ints:
+        """Nominate, detect the weakest pitfalls, and return the counts that would work on them."""
+        used, standing = self.store.used, self._standing()
+        means = np.where(standing.looks_feasible, self._pairs.means(), np.nan)
+        nominee = self.leader = NOBODY if np.isnan(means).all() else int(np.nanargmin(means))
+        closure, by_pair = standing.ruling_out, np.zeros(len(used), dtype=bool)
+        own = Pitfall("none")
+        if nominee != NOBODY:
+            paired = self._pairs.closure(nominee)
+            by_pair, closure = paired >= closure, np.maximum(paired, closure)
+            by_pair[nominee] = False
+            closure[nominee], own = self._own_pitfall(nominee, standing)
+        still_open = np.flatnonzero(closure < 1)
+        wanted = np.zeros_like(used)
+        if not len(still_open):
+            self.status = "none" if nominee == NOBODY else "selected"
+            self.record(nominee, Pitfall("none"), 1.0, 1.0)
+            return wanted
+        order = still_open[np.argsort(closure[still_open], kind="stable")]
+        weakest = int(order[0])
+        pitfall = own if weakest == nominee else Pitfall("rival", weakest)
+        self.record(nominee, pitfall, float(closure[weakest]), 1.0)
+        worked = order[: math.ceil(_SHARE_WORKED * len(order))]
+        alone, paired_up = worked[~by_pair[worked]], worked[by_pair[worked]]
+        wanted[alone] = next_checkpoint(used[alone])
+        if len(paired_up):
+            wanted[paired_up] = next_checkpoint(np.minimum(used[paired_up], used[nominee]))
+            wanted[nominee] = max(wanted[nominee], wanted[paired_up].max())
+        return wanted
+
+    def _standing(self) -> _Standing:
+        size = len(self.store)
+        ruled_out, doubtful = np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)
+        ruling_out, certifying = np.zeros(size), {}
+        for name, limit in self._limits.items():
+            verdicts = limit.judge.verdicts(limit.threshold)[:, 0]
+            estimate, lower, upper, _ = limit.intervals.intervals()
+            lo, _, hi = self._bands[name]
+            ruled_out |= verdicts == INFEASIBLE
+            doubtful |= (verdicts != FEASIBLE) & (estimate > hi)
+            ruling_out = np.maximum(ruling_out, progress(estimate - lo, estimate - lower))
+            certified = verdicts == FEASIBLE
+            certifying[name] = np.where(certified, 1.0, progress(hi - estimate, upper - estimate))
+        ruling_out[ruled_out] = 1.0
+        return _Standing(ruled_out, ~ruled_out & ~doubtful, ruling_out, certifying)
+
+    def _own_pitfall(self, nominee: int, standing: _Standing) -> tuple[float, Pitfall]:
+        """The weakest of the ways in which the nominee can be wrong without any rival."""
+        pitfalls = [
+            (float(shares[nominee]), Pitfall("constraint", constraint=name))
+            for name, shares in standing.certifying.items()
+        ]
+        has_rivals = np.count_nonzero(~standing.ruled_out) > 1
+        wait = self._pairs.patience if has_rivals else 0
+        seen = self.store.used[nominee] / wait if wait else 1.0
+        return min([*pitfalls, (min(float(seen), 1.0), Pitfall("unseen"))])
+
+    def ranking(self) -> list[int]:
+        means, standing = self._pairs.means(), self._standing()
+        order = np.argsort(means, kind="stable")
+        return order[(standing.looks_feasible & ~np.isnan(means))[order]].tolist()

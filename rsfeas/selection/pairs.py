@@ -1,0 +1,74 @@
+"""Paired comparisons of a nominee with each rival, over their common replications."""
+
+import math
+
+import numpy as np
+
+from rsfeas.compiled import Floats, Ints, kernel
+from rsfeas.criteria import Objective
+from rsfeas.feasibility.judge import Records
+from rsfeas.feasibility.mean_interval import MeanSeries, patience
+from rsfeas.sampling.store import Store
+
+_REMEMBERED_PAIRS = 1_000_000
+
+
+def progress(margin: Floats, half_width: Floats) -> Floats:
+    """About what share of the needed evidence is in hand; 0 with no margin or no interval."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = (margin / half_width) ** 2
+    return np.where(margin > 0, np.fmin(share, 0.999), 0.0)
+
+
+class Pairs:
+    def __init__(self, store: Store, objective: Objective, alpha: float, beta: float) -> None:
+        self.store, self.objective = store, objective
+        self.patience = patience(alpha / len(store)) if store.runnable else 0
+        """Replications that a pick needs, so that it has met its own rare bad outcomes."""
+        self._unseen = math.log(len(store) / alpha) if store.runnable else 0.0
+        self._series = MeanSeries(store, objective.output, objective.sign, beta)
+        self._states: dict[int, Records] = {}
+        self._seen = np.zeros(len(store), dtype=np.int64)
+        self._total = np.zeros(len(store))
+        self._worst = np.full(len(store), -np.inf)
+
+    def means(self) -> Floats:
+        """Sample means on the scale where smaller is better; NaN before the first replication."""
+        store = self.store
+        if store.outputs:
+            column, sign = store.column(self.objective.output), self.objective.sign
+            _total_up(self._seen, self._total, self._worst, column, store.start, store.used, sign)
+        return self._total / np.where(self._seen > 0, self._seen, np.nan)
+
+    def closure(self, nominee: int) -> Floats:
+        """For each rival, 1 once it is shown not to be better by the tolerance; else progress."""
+        store, tolerance = self.store, self.objective.tolerance
+        if nominee not in self._states:
+            if len(self._states) * len(store) > _REMEMBERED_PAIRS:
+                self._states.clear()
+            self._states[nominee] = self._series.start(len(store))
+        states = self._states[nominee]
+        common = np.minimum(store.used, store.used[nominee])
+        common[nominee] = 0
+        own = np.full_like(store.start, store.start[nominee])
+        self._series.advance(states, own, store.start, common)
+        excess, upper = states["estimate"], states["upper"]
+        # A short comparison may predate the nominee's worst outcomes. Any that hits more than
+        # ln(k/α)/n of runs would have shown in n, so allow for that share of its worst so far.
+        mean = self.means()[nominee]
+        allowance = self._unseen * (self._worst[nominee] - mean) / common.clip(min=1)
+        upper = np.where(common < self.patience, np.fmax(upper, excess + allowance), upper)
+        closure = np.where(upper < tolerance, 1.0, progress(tolerance - excess, upper - excess))
+        closure[nominee] = 1.0
+        return closure
+
+
+@kernel
+def _total_up(
+    seen: Ints, total: Floats, worst: Floats, column: Floats, start: Ints, upto: Ints, sign: int
+) -> None:
+    for system in range(len(seen)):
+        for value in column[start[system] + seen[system] : start[system] + upto[system]]:
+            total[system] += sign * value
+            worst[system] = max(worst[system], sign * value)
+        seen[system] = upto[system]

@@ -1,0 +1,82 @@
+"""A study's settings, checked once, and how they share out the allowed error."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rsfeas.criteria import BANDS, Constraint, ConstraintField, Objective, ObjectiveField
+from rsfeas.errors import InputError, require_choice, require_count, require_number
+
+METHODS = {
+    "interval": "Intervals",
+    "brf": "BRF",
+    "mpb-b": "MPB-B",
+    "mpb-n": "MPB-N",
+    "mpb-bn": "MPB-BN",
+    "rf": "RF",
+}
+MAX_CONSTRAINTS = 100
+_SHARE_FOR_PAIRS = 0.2
+
+
+@dataclass(frozen=True)
+class Settings:
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+
+    constraints: dict[str, ConstraintField]
+    objective: ObjectiveField | None
+    method: str
+    band: str
+    confidence: float
+    crn: bool
+    seed: int
+    batch_size: int | None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.constraints, Mapping):
+            raise InputError('constraints must map names to constraints, as {"late": Chance(…)}.')
+        require_count("The number of constraints", len(self.constraints), most=MAX_CONSTRAINTS)
+        for name, constraint in self.constraints.items():
+            if not isinstance(name, str) or not name:
+                raise InputError(f"A constraint is named by text, not by {name!r}.")
+            if not isinstance(constraint, Constraint):
+                raise InputError(f"Constraint {name!r} must be a Chance or a Mean.")
+        if not isinstance(self.objective, Objective | None):
+            raise InputError("The objective must be a Minimize, a Maximize or None.")
+        require_choice("method", self.method, METHODS)
+        require_choice("band", self.band, BANDS)
+        require_choice("crn setting", self.crn, (True, False))
+        checked = {
+            "constraints": dict(self.constraints),
+            "confidence": require_number("The confidence", self.confidence, above=0, below=1),
+            "crn": bool(self.crn),
+            "seed": require_count("The seed", self.seed),
+        }
+        if self.batch_size is not None:
+            checked["batch_size"] = require_count("The batch size", self.batch_size, least=1)
+        for field, value in checked.items():
+            object.__setattr__(self, field, value)
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.confidence
+
+    @property
+    def criteria(self) -> list[Constraint | Objective]:
+        return [*self.constraints.values(), *([self.objective] if self.objective else [])]
+
+    def constraint_beta(self, systems: int, independent: bool = False) -> float:
+        """The error for one side of one constraint of one system."""
+        alpha = self.alpha * (1 - _SHARE_FOR_PAIRS if self.objective else 1)
+        per_system = 1 - (1 - alpha) ** (1 / systems) if independent else alpha / systems
+        return per_system / (2 * len(self.constraints))
+
+    def pair_beta(self, systems: int) -> float:
+        """The error for one pair. Only one of its directions can cause a wrong pick.
+
+        With no limits only pairs with the true best matter. With limits that move, any may.
+        """
+        rivals = max(systems - 1, 1)
+        if not self.constraints:
+            return self.alpha / rivals
+        return self.alpha * _SHARE_FOR_PAIRS / (rivals * (rivals + 1) / 2)

@@ -1,0 +1,32 @@
+"""The running job's progress and stop button, or its error. Any page may show it."""
+
+import streamlit as st
+
+from rsfeas import text
+from rsfeas.ui.workspace import Workspace
+
+POLL_SECONDS = 0.5
+
+
+def show(workspace: Workspace) -> None:
+    """While a job runs, poll it, and redraw the whole page when it ends."""
+    job = workspace.job
+    if job and job.running:
+        _poll(workspace)
+    elif job and job.error:
+        st.error(text.markdown(f"{job.error} Replications already made are kept."))
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _poll(workspace: Workspace) -> None:
+    job = workspace.job
+    if job is None or not job.running:
+        st.rerun()
+    done = int(workspace.study.sampler.store.made.sum()) - workspace.made_before_job
+    # Forecasts are rough, so the bar slows down and never claims to have finished.
+    share = done / max(job.expected or 1000 + 2 * done, 1.1 * done, 1)
+    forecast = f" of about {job.expected:,}" if job.expected > done else ""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(share, text.markdown(f"{job.label}: {done:,}{forecast} new replications"))
+        label = "Stopping…" if job.stopping else "Stop"
+        st.button(label, on_click=job.stop, disabled=job.stopping, key="stop_job")

@@ -1,0 +1,106 @@
+"""An open study, with where its sliders stand and the job that is running on it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rsfeas.criteria import Chance
+from rsfeas.errors import InputError
+from rsfeas.study import Study
+from rsfeas.ui.jobs import Job, Work
+
+FIRST_CHANCE_LIMIT = 0.05
+# A pass that ends this soon is shown finished, without a flash of progress bar.
+_QUICK_SECONDS = 0.8
+
+
+class Workspace:
+    """What pages change is kept in `study.notes`, so that it is saved with the study.
+
+    Notes may come from an uploaded file or predate an edit, so they are checked as they are read.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.job: Job | None = None
+        self.made_before_job = 0
+
+    @property
+    def busy(self) -> bool:
+        return self.job is not None and self.job.running
+
+    @property
+    def name(self) -> str:
+        return str(self.study.notes.get("name") or self.study.model.title)
+
+    def note(self, key: str, value: Any) -> None:
+        """The one way in which pages change a study's notes. The value must be JSON data."""
+        with self.study.sampler.store.lock:
+            self.study.notes = self.study.notes | {key: value}
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """Where each constraint's slider stands."""
+        study, limits = self.study, {}
+        for name, constraint in study.settings.constraints.items():
+            usual = FIRST_CHANCE_LIMIT if isinstance(constraint, Chance) else 0.0
+            noted = self._noted_thresholds("limits", name)
+            limits[name] = noted[0] if noted else study.model.question.limits.get(name, usual)
+        return limits
+
+    def set_limits(self, limits: Mapping[str, float]) -> None:
+        checked = self.study.evidence.thresholds(limits, single=True)
+        self.note("limits", self.limits | {name: float(one[0]) for name, one in checked.items()})
+
+    @property
+    def pinned(self) -> dict[str, list[float]]:
+        """For each constraint, the thresholds that are checked besides its slider's."""
+        constraints = self.study.settings.constraints
+        return {name: self._noted_thresholds("thresholds", name) for name in constraints}
+
+    def set_pinned(self, name: str, thresholds: list[float]) -> None:
+        checked = self.study.evidence.thresholds({name: thresholds})[name] if thresholds else ()
+        self.note("thresholds", self.pinned | {name: [float(one) for one in checked]})
+
+    @property
+    def thresholds(self) -> dict[str, list[float]]:
+        """Each slider's limit together with its pinned thresholds."""
+        pinned = self.pinned
+        return {name: sorted({limit, *pinned[name]}) for name, limit in self.limits.items()}
+
+    @property
+    def chosen(self) -> int:
+        """The system picked on a map; until then, the one that has taken the most replications."""
+        names = self.study.model.names
+        noted = self.study.notes.get("chosen")
+        return (
+            names.index(noted) if noted in names else int(np.argmax(self.study.sampler.store.used))
+        )
+
+    def choose(self, system: int) -> None:
+        self.note("chosen", self.study.model.names[system])
+
+    def replace_study(self, study: Study) -> None:
+        """Carry on with a revised or restarted copy of the study."""
+        self.require_idle()
+        self.study, self.job = study, None
+
+    def require_idle(self) -> None:
+        if self.busy:
+            raise InputError("A run is in progress. Wait for it, or stop it first.")
+
+    def start(self, label: str, work: Work, expected: int = 0) -> None:
+        """Run `work(interrupt)` in the background. It adds about `expected` replications."""
+        self.require_idle()
+        self.made_before_job = int(self.study.sampler.store.made.sum())
+        self.job = Job(label, work, expected)
+        self.job.wait(_QUICK_SECONDS)
+
+    def _noted_thresholds(self, key: str, name: str) -> list[float]:
+        noted = self.study.notes.get(key)
+        try:
+            given = {name: noted.get(name) if isinstance(noted, dict) else None}
+            return [float(one) for one in self.study.evidence.thresholds(given)[name]]
+        except InputError:
+            return []
