@@ -13,6 +13,7 @@ from rsfeas.errors import InputError, require_choice, unknown_name
 from rsfeas.models.base import Simulator
 from rsfeas.models.batch import Batch, Outputs
 from rsfeas.models.files.cells import Cells, Source, match_name, read_cells, rows_text
+from rsfeas.models.files.header import fold
 from rsfeas.models.files.layout import NETLOGO_RUN, Layout, Names, propose_layout
 from rsfeas.models.files.repeats import ROWS, is_sorted, repeats_across, repeats_within
 from rsfeas.models.files.runs import NO_ID, Runs, Upload, pair_codes, read_runs
@@ -305,7 +306,7 @@ def _axes(upload: Upload, runs: Runs) -> dict[str, Floats]:
 
 def _loose(name: str) -> str:
     """A name as a spreadsheet or another hand may leave it: '001' is '1', 'Base' is 'base'."""
-    return "".join(name.casefold().split()).lstrip("0")
+    return fold(name).replace(" ", "").lstrip("0")
 
 
 def _listed(data: Any) -> Any:

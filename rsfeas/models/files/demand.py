@@ -11,6 +11,7 @@ from rsfeas.errors import InputError, require_choice, unknown_name
 from rsfeas.models.files.cells import Source, read_cells
 from rsfeas.models.files.dates import ORDERS, PERIODS, steps_of
 from rsfeas.models.files.demand_layout import Entries, read_entries
+from rsfeas.models.files.header import fold
 from rsfeas.models.files.patterns import pattern_notes
 
 _FREQUENCIES = dict(zip(PERIODS, "DWMQY", strict=True))
@@ -95,7 +96,7 @@ class DemandFile:
         wanted = str(item).strip()
         if wanted in self.names:
             return self.names.index(wanted)
-        near = [at for at, name in enumerate(self.names) if name.casefold() == wanted.casefold()]
+        near = [at for at, name in enumerate(self.names) if fold(name) == fold(wanted)]
         if len(near) != 1:
             raise unknown_name("item", item, self.names)
         return near[0]

@@ -13,7 +13,7 @@ from rsfeas.errors import InputError
 from rsfeas.models.files import dates
 from rsfeas.models.files.cells import SUMMARY, Cells
 from rsfeas.models.files.dates import Calendar, looks_like_date
-from rsfeas.models.files.header import is_unnamed, key
+from rsfeas.models.files.header import fold, is_unnamed, key, tidy
 from rsfeas.models.files.source import UnclearFile, require_size
 
 MAX_PERIODS = 100_000
@@ -234,8 +234,9 @@ def _items(cells: Cells, column: str | None, only: str) -> tuple[list[str], Ints
         raise InputError(f"{cell}. Every row needs its item: fill the cell or delete the row.")
     codes, texts = cells.coded(column)
     texts = pc.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
-    same = pc.utf8_lower(texts).dictionary_encode().indices.to_numpy().astype(np.int64)
-    return texts.take(np.unique(same, return_index=True)[1]).to_pylist(), same[codes]
+    names = [tidy(text) for text in texts.to_pylist()]
+    same = pd.factorize(np.array([fold(name) for name in names], dtype=object))[0]
+    return [names[at] for at in np.unique(same, return_index=True)[1]], same[codes]
 
 
 def _unused(cells: Cells, used: Sequence[str | None]) -> list[str]:

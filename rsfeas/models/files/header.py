@@ -1,6 +1,7 @@
 """Finding the header among titles, export details and units."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
@@ -19,9 +20,19 @@ _UNIT = re.compile(
 )
 
 
+def tidy(name: str) -> str:
+    """A name with one kind of space, and each accent written one way."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def fold(name: str) -> str:
+    """What is left of a name that different hands type differently."""
+    return tidy(unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
+
+
 def key(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", fold(name))
 
 
 def is_units(row: Row) -> bool:
@@ -43,7 +54,7 @@ def find_header(rows: Sequence[Row]) -> int | None:
     wide = [index for index in filled if filled[index] >= min(width, max(2, width / 2))]
     if not numeric:
         return wide[0]
-    values = {cell for index in body for cell in enumerate(rows[index]) if cell[1]}
+    values = {(at, _shape(cell)) for index in numeric for at, cell in enumerate(rows[index])}
     best, under = None, 0
     for index in wide:
         row = rows[index]
@@ -57,12 +68,17 @@ def find_header(rows: Sequence[Row]) -> int | None:
         elif _numbers(row):
             under += best is not None or len(row) == len(rows[body[-1]])
         elif _could_be_names(row, values) and index < numeric[-1]:
+            if under and best is not None and wide.index(index) == index:
+                break  # no title or gap sets the rows above apart, so they are the table
             if best is None or under or len(set(row) - {""}) >= len(set(rows[best]) - {""}):
                 best, under = index, 0
         elif best is None and index == wide[0]:
             best = index
         if under >= (2 if best is not None else 6):
             break
+    if best is None and all(re.search(r"\d", rows[index][0]) for index in body):
+        # As in `Date, 21029627, 21029628`: a word above a column of dates.
+        return next((at for at in wide[:6][::-1] if re.fullmatch(r"\D+", rows[at][0])), None)
     return best
 
 
@@ -70,7 +86,7 @@ def column_names(row: Row, width: int) -> list[str]:
     """Distinct names; a column without one is called by its position."""
     names: dict[str, None] = {}
     for position in range(width):
-        name = " ".join(row[position].split()) if position < len(row) else ""
+        name = tidy(row[position]) if position < len(row) else ""
         name = name or f"Column {position + 1}"
         while name in names:
             name = f"{name} (column {position + 1})"
@@ -86,9 +102,13 @@ def _numbers(row: Row) -> list[str]:
     return [cell for cell in row if _NUMBER.fullmatch(cell)]
 
 
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
+
+
 def _could_be_names(row: Row, values: set[tuple[int, str]]) -> bool:
     return not any(
-        cell.casefold() in MISSING or (position, cell) in values
+        cell.casefold() in MISSING or (position, _shape(cell)) in values
         for position, cell in enumerate(row)
         if cell
     )

@@ -21,10 +21,11 @@ _RUNS = [
     "(random|rng)?seed",
 ]
 COUNTER = "|".join([*_RUNS, "index|idx|id|row|rownumber"])
-_MEASURE = (
-    "objecttype|objectname|datasource|category|dataitem|statistictype"
-    "|(output|metric|measure|response|variable|kpi|statistic|stat|indicator)(name)?|name"
-)
+_MEASURES = [
+    *["objecttype", "objectname", "datasource", "category", "dataitem"],
+    "(output|metric|measure|response|variable|kpi|indicator)(name)?|name",
+    "stat(istic)?(type|name)?",
+]
 NETLOGO_RUN = "[run number]"
 
 Names = str | Sequence[str]
@@ -81,11 +82,11 @@ def propose_layout(
             named or [c for c in free[:3] if not is_unnamed(c) and _counts_runs(cells, c)], 1
         )
     values = _find(cells, value)
-    if value is None and output != "":
-        labels = [c for c in cells.named(_MEASURE) if c in free and not cells.is_numeric(c)]
+    labels = [c for p in _MEASURES for c in cells.named(p) if c in free and not cells.is_numeric(c)]
+    if value is None and (output is None or outputs):
         values = take(cells.named("value|wert|result"), 1) if labels or outputs else ()
     if values and output is None:
-        outputs = take([c for c in cells.named(_MEASURE) if not cells.is_numeric(c)])
+        outputs = take(labels)
     if bool(values) != bool(outputs):
         raise InputError("A long table needs both output= (its names) and value= (its numbers).")
     if system is None:
@@ -162,15 +163,15 @@ def _system_columns(
     factors = [c for c in factors if 2 * len(cells.coded(c)[1]) <= len(cells)]
     if runs and _count(cells, runs) < len(cells):
         return tuple(chosen + _separating(cells, factors, [*chosen, *runs, *outputs]))
-    for column in factors:
+    for column in sorted(factors, key=figures.__contains__):
         groups, firsts = cells.groups([*chosen, column])
         refines = len(firsts) > (_count(cells, chosen) if chosen else 0)
-        leading = not chosen and column == others[0] and column in texts
-        if refines and (leading or _is_design(groups)) and (len(firsts) > 1 or column in texts):
+        leading = not chosen and column in texts and len(firsts) > 1
+        if refines and len(firsts) > 1 and (leading or _is_design(groups)):
             chosen.append(column)
         elif refines and column in figures and len(firsts) > 1:
             break
-    return tuple(chosen)
+    return tuple(chosen or [column for column in factors if column in texts][:1])
 
 
 def _separating(cells: Cells, factors: list[str], keys: list[str]) -> list[str]:
@@ -184,7 +185,9 @@ def _separating(cells: Cells, factors: list[str], keys: list[str]) -> list[str]:
         if count < 0.9 * distinct and (more := _count(cells, [*keys, *added, column])) > count:
             count = more
             added.append(column)
-    return added
+    # An output that happens to differ between two runs with one id is not a setting.
+    planned = not any(map(cells.is_numeric, added)) or _is_design(cells.groups(added)[0])
+    return added if planned else []
 
 
 def _count(cells: Cells, columns: Sequence[str]) -> int:

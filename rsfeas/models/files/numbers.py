@@ -84,6 +84,8 @@ def _pattern(decimal: str) -> str:
 
 def _bare(column: pa.Array) -> pa.Array:
     """The cells without currency and per cent signs, and with one kind of space and minus."""
+    column = pc.replace_substring_regex(column, r"[¹²³½¼¾]", "?")
+    column = pc.utf8_normalize(column, "NFKC")
     for pattern, replacement in [
         (r"[\p{Zs}'’]", " "),
         (r"^\((.*)\)$", r"-\1"),

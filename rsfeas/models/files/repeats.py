@@ -144,10 +144,9 @@ def _by_value(old: Runs, batch: Ints, new: Runs, units: Floats, rows: str | None
     contained = bool(matched.all() or back[present].all())
     if sure.any() and (contained or sure.sum() == matched.sum()):
         return matched
-    if old.numbered and new.numbered and not sure.any():
-        return np.zeros(len(new), dtype=bool)
-
     opening, bits, everywhere = _same_opening(old, batch, was, new, now)
+    if old.numbered and new.numbered and not sure.any():
+        return opening & (everywhere and bits >= CERTAIN_BITS)
     needed = CERTAIN_BITS if rows == "new" else LIKELY_BITS
     if everywhere and (bits >= needed or sure.any()):
         return opening | sure

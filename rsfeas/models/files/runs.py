@@ -12,7 +12,7 @@ from rsfeas.compiled import Flags, Floats, Ints
 from rsfeas.errors import InputError
 from rsfeas.models.base import MAX_SYSTEMS
 from rsfeas.models.files.cells import Cells, rows_text
-from rsfeas.models.files.header import is_unnamed
+from rsfeas.models.files.header import fold, is_unnamed, tidy
 from rsfeas.models.files.layout import COUNTER, Layout, summary_rows
 from rsfeas.models.files.numbers import flags
 from rsfeas.models.files.source import MAX_CELLS, require_size
@@ -70,7 +70,8 @@ def read_runs(cells: Cells, layout: Layout) -> Upload:
     notes = list(cells.notes)
     unusable: dict[str, str] = {}
     if layout.value:
-        runs, outputs = _long(cells, layout, Runs(system, ids, cells.rows, np.empty(0)), unusable)
+        entries = Runs(system, ids, cells.rows, np.empty((0, len(cells))))
+        runs, outputs = _long(cells, layout, entries, unusable, notes)
     else:
         columns = _wide(cells, layout, unusable, notes)
         runs = Runs(system, ids, cells.rows, np.array(list(columns.values())))
@@ -170,13 +171,13 @@ def _systems(cells: Cells, layout: Layout, ids: Ints) -> tuple[Ints, list[str], 
 
 def _label(cell: object) -> str:
     """The cell as a name: 12.0 is 12, and 0,5 is 0.5, but 001 keeps its zeros."""
-    text = re.sub(r"^(-?\d+)[.,]00?$", r"\1", " ".join(str(cell).split()))
+    text = re.sub(r"^(-?\d+)[.,]00?$", r"\1", tidy(str(cell)))
     return re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text)
 
 
 def _one_spelling(labels: list[str], groups: Ints, ids: Ints) -> list[str]:
     """'Base' and 'base' are one system, unless each has its own run with the same id."""
-    folded, distinct = pd.factorize(np.array([label.casefold() for label in labels], dtype=object))
+    folded, distinct = pd.factorize(np.array([fold(label) for label in labels], dtype=object))
     if len(distinct) == len(set(labels)):
         return labels
     if ids[0] != NO_ID and pair_codes(folded[groups], ids).max() < pair_codes(groups, ids).max():
@@ -235,13 +236,15 @@ def _gap_text(first: str, gaps: Flags) -> str:
 
 
 def _long(
-    cells: Cells, layout: Layout, entries: Runs, unusable: dict[str, str]
+    cells: Cells, layout: Layout, entries: Runs, unusable: dict[str, str], notes: list[str]
 ) -> tuple[Runs, list[str]]:
     assert layout.value
     values = cells.require_numbers(layout.value).values
     output, firsts = cells.groups(layout.output)
     require_size(cells.name, "outputs", len(firsts), 20_000)
     labels = [" / ".join(filter(None, (cells.text(c, at) for c in layout.output))) for at in firsts]
+    spelled = {fold(labels[at]): tidy(labels[at]) for at in np.argsort(np.bincount(output))}
+    labels = [spelled[fold(label)] for label in labels]
     codes, names = pd.factorize(np.array(labels, dtype=object), sort=True)
     output = codes[output]
     run = pair_codes(entries.system, entries.id)
@@ -267,5 +270,6 @@ def _long(
         where = f"In {cells.name}, the run that starts on row {row} has no {names[at]!r}"
         unusable[names[at]] = _gap_text(where, gaps[at])
     whole = ~gaps.any(axis=1)
-    runs = replace(entries, values=np.empty((0, len(entries)))).take(first)
-    return replace(runs, values=grid[whole]), list(names[whole])
+    if again := np.count_nonzero(~np.isnan(values)) - np.count_nonzero(~gaps):
+        notes.append(f"Rows of {cells.name} that repeat another, and count once: {again:,}.")
+    return replace(entries.take(first), values=grid[whole]), list(names[whole])

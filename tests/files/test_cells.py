@@ -1,0 +1,163 @@
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rsfeas import InputError, read_demand, read_replications
+from rsfeas.models.files import formats, source
+from rsfeas.models.files.cells import read_cells
+from rsfeas.models.files.source import UnclearFile
+
+CLEAN = "Scenario,Rep,cost\nA,1,1234.5\nA,2,7.25\nB,1,-3\nB,2,0.5\n"
+COSTS = [1234.5, 7.25, -3, 0.5]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def costs(data, **options):
+    model = read_replications(data.encode() if isinstance(data, str) else data, **options)
+    assert model.counts == {"A": 2, "B": 2}
+    return model.arrays()["values"][0].tolist()
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file
+
+
+ROWS = [["Scenario", "Rep", "cost"], ["A", 1, 1234.5], ["A", 2, 7.25], ["B", 1, -3], ["B", 2, 0.5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n") + ",,,\n",
+        CLEAN.replace("B,1", "\n  \nB,1"),
+        CLEAN.replace("B,1", "Scenario,Rep,cost\nB,1"),
+        CLEAN.replace("cost\n", "cost\n-,-,(EUR)\n"),
+        CLEAN.replace("1234.5", '"$1,234.50"').replace("-3", "(3)").replace("0.5", "50%"),
+        CLEAN.replace("Scenario,Rep", "SCENARIO,rep").replace("A,2", "a,2").replace("a,2", "A,2"),
+        "Results, second try\n\nRuns,4\n" + CLEAN + "Total,,1239.25\nMade by the planning team\n",
+        EUROPEAN,
+        "sep=;\n" + EUROPEAN.replace("1234", "1.234"),
+        EUROPEAN.replace("1234", "1\u00a0234").replace("-3", "−3"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
+    assert costs(text) == COSTS
+
+
+def test_every_kind_of_source(tmp_path):
+    (tmp_path / "runs.dat").write_text(CLEAN, encoding="utf-8")
+    parquet = pd.read_csv(io.StringIO(CLEAN)).to_parquet()
+    for file in [tmp_path / "runs.dat", io.StringIO(CLEAN), parquet, workbook(Runs=ROWS)]:
+        assert costs(file) == COSTS
+    assert costs(read_cells(CLEAN.encode())) == COSTS
+
+
+def test_sheets_and_merged_labels():
+    both = workbook(Notes=[["a"], ["b"]], Runs=ROWS)
+    with pytest.raises(UnclearFile) as asked:
+        costs(both)
+    assert (asked.value.option, asked.value.choices) == ("sheet", ("Notes", "Runs"))
+    assert costs(both, sheet="runs") == COSTS
+    book, merged = openpyxl.load_workbook(workbook(Runs=ROWS)), io.BytesIO()
+    book["Runs"].merge_cells("A2:A3")
+    book.save(merged)
+    assert costs(merged) == COSTS
+
+
+def test_a_mark_that_could_be_either_is_settled_by_other_cells_or_asked():
+    unclear = b"Rep;cost;wait\n1;1.234;3\n2;2.500;4\n"
+    with pytest.raises(UnclearFile, match=r"row 2, column 'cost' holds '1.234'.*decimal="):
+        read_replications(unclear)
+    for data, options, first in [
+        (unclear, {"decimal": ","}, 1234),
+        (unclear, {"decimal": "."}, 1.234),
+        (unclear.replace(b";4", b";4,5"), {}, 1234),
+        (unclear.replace(b"2.500", b"2.5"), {}, 1.234),
+        (unclear.replace(b";", b","), {}, 1.234),
+    ]:
+        assert read_replications(data, **options).sample("All runs")["cost"][0] == first
+
+
+@pytest.mark.parametrize("cell", ["oops", "#DIV/0!", "inf", "1.2.3", "12 kg", "1e999", "2²"])
+def test_a_bad_cell_is_named_as_an_editor_shows_it(cell):
+    text = "Title\n\n" + CLEAN.replace("B,1,-3", f"\n   \nB,1,{cell}")
+    with pytest.raises(InputError, match=r"In runs.csv, row 8, column 'cost' holds"):
+        costs(text, name="runs.csv")
+    rows = [[], ["Title"], *ROWS[:3], [], ["B", 1, cell], ROWS[4]]
+    with pytest.raises(InputError, match=r"row 7, column 'cost' holds"):
+        costs(workbook(Runs=rows))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"Scenario,cost\n", "no rows"),
+        (CLEAN.replace("A", "É").encode("cp1252"), "UTF-8"),
+        (CLEAN.replace("7.25", "7,25").encode(), "row 3 has 4 cells"),
+        (CLEAN.replace("A,2,", "A,").encode(), "row 3 has 2 cells"),
+        (CLEAN.replace("7.25", '"7.25').encode(), "quote"),
+        (b"PK\x03\x04 not a workbook", "workbook"),
+        (b"PAR1\0\0 cut short", "Parquet"),
+        ("no such file.csv", "Cannot read"),
+        (b",".join([b"a"] * 5001) + b"\n" + b",".join([b"1"] * 5001), "limit is 5,000"),
+    ],
+    ids=lambda case: case if isinstance(case, str) else "",
+)
+def test_a_broken_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(InputError, match=cause):
+        read_replications(data)
+
+
+def test_limits_count_the_unpacked_size(monkeypatch):
+    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 100_000)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", " " * 200_000)
+    for data in [packed, pd.DataFrame({"name": ["x" * 1000] * 200}).to_parquet()]:
+        with pytest.raises(InputError, match="once unpacked"):
+            read_cells(data)
+    monkeypatch.setattr(source, "MAX_BYTES", 10)
+    with pytest.raises(InputError, match="limit is 10"):
+        read_cells(CLEAN.encode())
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.floats(-1e12, 1e12), min_size=1, max_size=8), st.sampled_from(".,"))
+def test_numbers_survive_either_convention(values, mark):
+    swap = str.maketrans(".,", ",." if mark == "," else ".,")
+    lines = [f"{at};{value:,.2f}".translate(swap) for at, value in enumerate(values)]
+    cells = read_cells("\n".join(["Rep;cost", *lines]).encode())
+    assert np.array_equal(cells.numbers("cost").values, [float(f"{v:.2f}") for v in values])
+
+
+WORDS = ["", "1", "2", "0,5", "1.5", "A", "Rep", "Scenario", "Value", "Metric", "Date", "Item"]
+WORDS += ["Total", "2024-01-05", "Jan-24", "Feb-24", "n/a", '"', "Year", "-"]
+
+
+@settings(max_examples=250, deadline=None, derandomize=True)
+@given(st.lists(st.lists(st.sampled_from(WORDS), max_size=4), max_size=6), st.sampled_from(",;"))
+def test_any_jumble_is_read_or_refused_in_words(rows, separator):
+    data = "\n".join(map(separator.join, rows)).encode()
+    for read in (lambda: read_replications(data).outputs, lambda: read_demand(data)):
+        try:
+            assert len(read()) > 0
+        except InputError as error:
+            assert len(str(error)) > 20

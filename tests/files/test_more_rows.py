@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import rsfeas
+from rsfeas import InputError, read_replications
+from rsfeas.models.files.source import UnclearFile
+
+KINDS = {
+    "continuous": lambda rng, n: rng.lognormal(0, 1, n),
+    "often zero": lambda rng, n: rng.exponential(3, n) * (rng.random(n) < 0.5),
+    "cents": lambda rng, n: rng.normal(500, 50, n).round(2),
+    "twelfths": lambda rng, n: rng.binomial(12, 0.8, n) / 12,
+    "yes or no": lambda rng, n: rng.integers(2, size=n),
+}
+
+
+def runs(kind="continuous", n=30, seed=1):
+    values = KINDS[kind](np.random.default_rng(seed), 3 * n)
+    names, ids = np.repeat(["01", "02", "03"], n), np.tile(np.arange(1, n + 1), 3)
+    return pd.DataFrame({"Scenario": names, "Rep": ids, "y": values})
+
+
+def saved(frame, ids=True, **options):
+    return frame.drop(columns=[] if ids else "Rep").to_csv(index=False, **options).encode()
+
+
+def stored(model):
+    return model.arrays()["values"][0]
+
+
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_run_counts_once_however_it_arrives(kind, ids):
+    frame = runs(kind)
+    first, second = frame[frame.Rep <= 12], frame[frame.Rep.between(13, 20)]
+    model = read_replications(saved(first, ids))
+    for part, options, new in [
+        (first, {}, 0),
+        (second, {}, 24),
+        (second, {}, 0),
+        (first, {"float_format": "%.10g"}, 0),
+        (frame, {"float_format": "%.9g"}, 30),
+        (frame, {}, 0),
+    ]:
+        model = model.extended(saved(part, ids, **options))
+        assert (model.added.new, model.added.repeated) == (new, len(part) - new)
+    assert np.allclose(stored(model), frame.y, rtol=1e-8, atol=0)
+
+
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize("kind", KINDS)
+def test_distinct_runs_with_equal_values_all_count(kind, ids):
+    for seed in range(5):
+        model = read_replications(saved(runs(kind, 10, seed), ids))
+        more = runs(kind, 40, seed + 100).assign(Rep=lambda rows: rows.Rep + 10)
+        assert set(model.extended(saved(more, ids)).counts.values()) == {50}
+
+
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_block_pasted_twice_counts_once(kind, ids):
+    frame = runs(kind)
+    model = read_replications(saved(pd.concat([frame, frame]), ids))
+    assert stored(model).tolist() == frame.y.tolist()
+    assert model.added.repeated == 90
+
+
+@pytest.mark.parametrize("kind", ["continuous", "often zero", "cents"])
+def test_a_shuffled_cumulative_export_without_ids(kind):
+    frame = runs(kind)
+    model = read_replications(saved(frame[frame.Rep <= 15], ids=False))
+    longer = model.extended(saved(frame.sample(frac=1, random_state=1), ids=False))
+    assert sorted(stored(longer)) == sorted(frame.y)
+    assert longer.sample("02")[:15].equals(model.sample("02"))
+
+
+def test_a_spreadsheet_may_drop_zeros_digits_and_the_id_column():
+    frame = runs()
+    resaved = frame.assign(Scenario=frame.Scenario.astype(int)).rename(columns=str.upper)
+    model = read_replications(saved(frame))
+    assert model.extended(saved(resaved, float_format="%.3f")).added.new == 0
+    assert model.extended(saved(frame, ids=False, float_format="%.9f")).added.new == 0
+
+
+def test_the_same_seeds_under_new_numbers_are_not_new_runs():
+    frame = runs()
+    renumbered = frame.assign(Rep=frame.Rep + 30)
+    assert read_replications(saved(frame)).extended(saved(renumbered)).added.new == 0
+    assert read_replications(saved(pd.concat([frame, renumbered]))).added.new == 90
+
+
+def test_numbering_that_starts_again_needs_saying():
+    model, more = read_replications(saved(runs())), saved(runs(seed=2))
+    with pytest.raises(UnclearFile, match=r"row 2 has the id of a stored.*'01'.*rows='new'"):
+        model.extended(more)
+    longer = model.extended(more, rows="new")
+    assert longer.added.new == 90
+    assert longer.extended(more, rows="new").added.new == 0
+    assert longer.extended(saved(runs())).added.new == 0
+    assert set(model.counts.values()) == {30}
+
+
+def test_when_values_cannot_tell_the_user_is_asked():
+    zeros = runs().assign(y=0)
+    model, more = read_replications(saved(zeros[zeros.Rep <= 10], False)), saved(zeros, False)
+    with pytest.raises(UnclearFile, match="replication column"):
+        model.extended(more)
+    assert model.extended(more, rows="new").counts["01"] == 40
+    assert model.extended(more, rows="cumulative").counts["01"] == 30
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda rows: rows.replace("03", "04"), "row 62: Unknown scenario '04'"),
+        (lambda rows: rows.rename(columns={"y": "z"}), "'y' is missing"),
+        (lambda rows: rows.assign(z=1, y=rows.y.mask(rows.index == 3)), "row 5, column 'y'"),
+    ],
+)
+def test_rows_that_do_not_fit_are_refused(change, cause):
+    with pytest.raises(InputError, match=cause):
+        read_replications(saved(runs())).extended(saved(change(runs(seed=2))), rows="new")
+
+
+def test_the_round_trip_ends_in_the_true_verdicts():
+    frame = runs(n=2000).assign(y=np.random.default_rng(1).random(6000))
+    frame["y"] = (frame.y < frame.Scenario.map({"01": 0.01, "02": 0.01, "03": 0.2})).astype(int)
+    model = read_replications(saved(frame[frame.Rep <= 10]))
+    study = rsfeas.Study(model, {"late": rsfeas.Chance("y", above=0)})
+    assert study.screen({"late": 0.05}).feasible == []
+    assert study.run_plan({"late": 0.05}).set_index("system").more["01"] > 0
+    study.add_replications(saved(frame))
+    answer = study.screen({"late": 0.05})
+    assert (answer.feasible, answer.infeasible) == (["01", "02"], ["03"])
