@@ -53,7 +53,7 @@ def _tabulate(
 
 class _Demand(Settings):
     seasonal_factors: tuple[Factor, ...] = Field(
-        (1.0,),
+        default=(1.0,),
         min_length=1,
         max_length=MAX_SEASONS,
         description="Multipliers of demand, from the first period of the horizon, repeated",
@@ -86,6 +86,10 @@ class Poisson(_Demand):
 
     counts: ClassVar[bool] = True
     whole_units: ClassVar[bool] = True
+
+    @property
+    def sd(self) -> float:
+        return math.sqrt(self.mean)
 
     def table(self, factor: float, cells: int) -> Table:
         from scipy.special import pdtr
@@ -124,7 +128,9 @@ class NegativeBinomial(_Spread):
 
 class _Continuous(_Spread):
     whole_units: bool = Field(
-        False, strict=True, description="Round each demand up or down at random, keeping the mean"
+        default=False,
+        strict=True,
+        description="Round each demand up or down at random, keeping the mean",
     )
 
 
@@ -172,6 +178,10 @@ class History(_Demand):
     @property
     def mean(self) -> float:
         return float(np.mean(self.values))
+
+    @property
+    def sd(self) -> float:
+        return float(np.std(self.values))
 
     @property
     def whole_units(self) -> bool:

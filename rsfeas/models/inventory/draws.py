@@ -5,15 +5,16 @@ of any order placed then). No draw depends on the policy, so common random numbe
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rsfeas.compiled import Floats, Ints, kernel
-from rsfeas.models.inventory.demand import Table
+from rsfeas.compiled import Floats, Ints, Keys, kernel
+from rsfeas.models.inventory.demand import Demand, Table
 from rsfeas.models.inventory.quantities import UNIT, ticks
-from rsfeas.models.inventory.spec import InventorySpec
+from rsfeas.models.inventory.spec import LeadTime
 from rsfeas.streams import uniform_at
 
 DEMAND, ROUNDING, LEAD_TIME = range(3)
@@ -36,7 +37,7 @@ class Lookup(NamedTuple):
 
     @classmethod
     def of(cls, tables: Sequence[Table]) -> "Lookup":
-        # A power of two, so that uniform · slices is exact; fewer for many tables, to stay in cache.
+        # A power of two, so that uniform · slices is exact. Many tables must still fit in cache.
         slices = 4096 if len(tables) <= 16 else 512
         cumulative = [np.append(np.minimum(table.cumulative[:-1], 1), 1.0) for table in tables]
         offsets = np.cumsum([0, *map(len, cumulative)])
@@ -57,9 +58,9 @@ class DemandPlan(NamedTuple):
     round_to_units: bool
 
 
-def demand_plan(spec: InventorySpec) -> DemandPlan:
-    demand = spec.demand
-    seasons = np.arange(-spec.warm_up, spec.horizon) % len(demand.seasonal_factors)
+@lru_cache(maxsize=4)
+def demand_plan(demand: Demand, warm_up: int, horizon: int) -> DemandPlan:
+    seasons = np.arange(-warm_up, horizon) % len(demand.seasonal_factors)
     factors = np.array(demand.seasonal_factors)[seasons]
     ones = np.ones_like(factors)
     built_in, scale = (factors, ones) if demand.counts else (ones, factors)
@@ -71,33 +72,39 @@ def demand_plan(spec: InventorySpec) -> DemandPlan:
     return DemandPlan(lookup, table.astype(np.int64), scale, demand.whole_units and fractions)
 
 
-def lead_time_lookup(spec: InventorySpec) -> Lookup:
-    periods, chances = spec.lead_time.distribution
+def lead_time_lookup(lead_time: LeadTime) -> Lookup:
+    periods, chances = lead_time.distribution
     return Lookup.of([Table(periods.astype(float), np.cumsum(chances))])
 
 
 @kernel
-def _invert(lookup: Lookup, table: int, uniform: float) -> float:
-    entry = np.uint64(lookup.guide[np.uint64(table), np.uint64(uniform * lookup.guide.shape[1])])
-    while lookup.cumulative[entry] < uniform:
-        entry += np.uint64(1)
-    return lookup.values[entry]
+def _invert(lookup: Lookup, table: int, states: Keys, draw: int, values: Floats) -> None:
+    guide = lookup.guide[table]
+    for lane in range(len(states)):
+        values[lane] = uniform_at(states[lane], draw)
+    for lane in range(len(states)):
+        uniform = values[lane]
+        entry = np.uint64(guide[np.uint32(np.int64(uniform * len(guide)))])
+        while lookup.cumulative[entry] < uniform:
+            entry += np.uint64(1)
+        values[lane] = lookup.values[entry]
 
 
 @kernel
-def draw_demands(plan: DemandPlan, state: np.uint64, demands: Floats) -> None:
-    for period in range(len(demands)):
-        draw = DRAWS_A_PERIOD * period
-        value = _invert(plan.lookup, plan.table[period], uniform_at(state, draw + DEMAND))
-        demand = np.rint(value * plan.scale[period])
-        if plan.round_to_units:
-            whole = np.floor(demand / UNIT) * UNIT
-            demand = whole + UNIT * (uniform_at(state, draw + ROUNDING) * UNIT < demand - whole)
-        demands[period] = demand
+def draw_demands(plan: DemandPlan, states: Keys, period: int, demands: Floats) -> None:
+    """One period's demand, for the replication with each of these states."""
+    draw, scale = DRAWS_A_PERIOD * period, plan.scale[period]
+    _invert(plan.lookup, plan.table[period], states, draw + DEMAND, demands)
+    if scale != 1:
+        for lane in range(len(states)):
+            demands[lane] = np.rint(demands[lane] * scale)
+    if plan.round_to_units:
+        for lane in range(len(states)):
+            whole = np.floor(demands[lane] / UNIT) * UNIT
+            up = uniform_at(states[lane], draw + ROUNDING) * UNIT < demands[lane] - whole
+            demands[lane] = whole + UNIT * up
 
 
 @kernel
-def draw_lead_times(lookup: Lookup, state: np.uint64, lead_times: Ints) -> None:
-    for period in range(len(lead_times)):
-        uniform = uniform_at(state, DRAWS_A_PERIOD * period + LEAD_TIME)
-        lead_times[period] = _invert(lookup, 0, uniform)
+def draw_lead_times(lookup: Lookup, states: Keys, period: int, lead_times: Floats) -> None:
+    _invert(lookup, 0, states, DRAWS_A_PERIOD * period + LEAD_TIME, lead_times)

@@ -18,7 +18,7 @@ class LimitedConstraint(Settings):
     constraint: ConstraintField
     limit: Threshold = Field(description="Where the constraint's slider starts")
     thresholds: tuple[Threshold, ...] = Field(
-        (), max_length=MAX_THRESHOLDS, description="Other limits worth checking"
+        default=(), max_length=MAX_THRESHOLDS, description="Other limits worth checking"
     )
 
     @model_validator(mode="before")

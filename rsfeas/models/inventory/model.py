@@ -30,11 +30,12 @@ class InventoryModel(Simulator):
     def __init__(self, spec: InventorySpec | Mapping[str, Any]) -> None:
         self.spec = validated(InventorySpec, spec)
         policies = self.spec.policies
-        super().__init__(policies.expand())
+        self.policies = policies.expand()
+        super().__init__(map(str, self.policies))
         self.title = self.spec.title
         self.question = self.spec.question
         self.current = str(policies.current) if policies.current else None
-        self.axes = _axes(self.systems)
+        self.axes = _axes(self.policies)
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> "InventoryModel":
@@ -70,7 +71,8 @@ class InventoryModel(Simulator):
     @cached_property
     def _inputs(self) -> tuple[Rules, Levels, DemandPlan, Lookup]:
         spec = self.spec
-        return _rules(spec), _levels(spec, self.systems), demand_plan(spec), lead_time_lookup(spec)
+        demand = demand_plan(spec.demand, spec.warm_up, spec.horizon)
+        return _rules(spec), _levels(spec, self.policies), demand, lead_time_lookup(spec.lead_time)
 
 
 def _axes(policies: list[Policy]) -> dict[str, Floats]:
@@ -87,7 +89,8 @@ def _rules(spec: InventorySpec) -> Rules:
     costs = spec.costs
     return Rules(
         warm_up=spec.warm_up,
-        reviews=np.arange(-spec.warm_up, spec.horizon) % spec.review_period == 0,
+        horizon=spec.horizon,
+        review_period=spec.review_period,
         lost_sales=spec.unmet_demand == "lost",
         orders_cross=spec.lead_time.orders_cross,
         minimum_order=float(ticks(spec.minimum_order)),

@@ -7,7 +7,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from rsfeas.errors import InputError
-from rsfeas.models.inventory.quantities import DECIMALS, Level, Lot, Quantity, quantity_text
+from rsfeas.models.inventory.quantities import (
+    DECIMALS,
+    SMALLEST_AMOUNT,
+    Level,
+    Lot,
+    Quantity,
+    quantity_text,
+)
 from rsfeas.validation import Settings, validated
 
 MAX_POLICIES = 20_000
@@ -36,11 +43,11 @@ class _Parameters(Settings):
 class Policy(_Parameters):
     """(s, S), (r, Q) or base stock, by which parameters it has."""
 
-    s: Level | None = Field(None, description="Reorder point of an (s, S) policy")
-    S: Quantity | None = Field(None, description="Order-up-to level of an (s, S) policy")
-    r: Level | None = Field(None, description="Reorder point of an (r, Q) policy")
-    Q: Lot | None = Field(None, description="Order quantity of an (r, Q) policy")
-    base_stock: Quantity | None = Field(None, description="Level restored at every review")
+    s: Level | None = Field(default=None, description="Reorder point of an (s, S) policy")
+    S: Quantity | None = Field(default=None, description="Order-up-to level of an (s, S) policy")
+    r: Level | None = Field(default=None, description="Reorder point of an (r, Q) policy")
+    Q: Lot | None = Field(default=None, description="Order quantity of an (r, Q) policy")
+    base_stock: Quantity | None = Field(default=None, description="Level restored at every review")
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -76,11 +83,14 @@ class Range(Settings):
 
     @property
     def count(self) -> int:
-        return math.floor(round((self.last - self.first) / self.step, 9)) + 1
+        return math.floor(round((self.last - self.first) / self.step, 6)) + 1
+
+    def value(self, steps: int) -> float:
+        return round(self.first + self.step * steps, DECIMALS)
 
     @property
     def values(self) -> tuple[float, ...]:
-        return tuple(round(self.first + self.step * n, DECIMALS) for n in range(self.count))
+        return tuple(map(self.value, range(self.count)))
 
 
 def _axis_form(value: Any) -> str:
@@ -103,6 +113,19 @@ class Grid(_Parameters):
     Q: Axis | None = None
     base_stock: Axis | None = None
 
+    @model_validator(mode="after")
+    def _axes_in_range(self) -> Self:
+        ends = {
+            name: (axis.first, axis.value(axis.count - 1)) if isinstance(axis, Range) else axis
+            for name, axis in self.parameters.items()
+        }
+        for name, least in (("S", 0), ("Q", SMALLEST_AMOUNT), ("base_stock", 0)):
+            if name in ends and min(ends[name]) < least:
+                raise InputError(f"{name} must be at least {least}, not {min(ends[name]):g}.")
+        if "s" in ends and min(ends["s"]) > max(ends["S"]):
+            raise InputError("There are no policies, because every s is above every S.")
+        return self
+
     @property
     def size(self) -> int:
         axes = self.parameters.values()
@@ -120,11 +143,11 @@ class Grid(_Parameters):
 
 class Policies(Settings):
     reorder_when: Literal["at_or_below", "below"] = Field(
-        "at_or_below", description="Where the inventory position must stand against s or r"
+        default="at_or_below", description="Where the inventory position must stand against s or r"
     )
-    current: Policy | None = Field(None, description="The policy in use today")
+    current: Policy | None = Field(default=None, description="The policy in use today")
     grid: Grid | None = None
-    listed: tuple[Policy, ...] = Field((), max_length=MAX_POLICIES)
+    listed: tuple[Policy, ...] = Field(default=(), max_length=MAX_POLICIES)
 
     @model_validator(mode="after")
     def _some_but_not_too_many(self) -> Self:
@@ -134,9 +157,6 @@ class Policies(Settings):
                 f"There are {count:,} policies, and the limit is {MAX_POLICIES:,}. "
                 "Use a larger step or a narrower range."
             )
-        expanded = self.grid.expand() if self.grid else []
-        if self.grid and not expanded:
-            raise InputError("The grid is empty, because every s in it is above every S.")
         if not (count or self.current):
             raise InputError("Give a grid, a list (listed) or a current policy.")
         return self

@@ -1,25 +1,35 @@
 """The compiled simulation. Quantities are whole numbers of ticks.
 
-A period is: review and order, take deliveries, meet demand, count costs.
+A period is: review and order, take deliveries, meet demand, count costs. Replications run side by
+side in lanes, so that each step is a short loop which compiles to vector instructions.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rsfeas.compiled import Flags, Floats, Ints, Keys, kernel
+from rsfeas.compiled import Floats, Ints, Keys, kernel
 from rsfeas.models.inventory.draws import DemandPlan, Lookup, draw_demands, draw_lead_times
 from rsfeas.models.inventory.quantities import UNIT
 from rsfeas.streams import replication_state
 
+LANES = 64
 TRACE = ("ordered", "received", "demand", "unmet", "on_hand", "backorders", "position")
+
+# One record holds every row of lanes, which tells the compiler that no two rows overlap.
+_POLICY = ("trigger", "full", "lot")
+_STATE = ("net", "position", "order", "received", "demand", "unmet")  # net = on hand − backorders
+_TALLIES = ("orders", "bought", "demanded", "missed", "held", "short", "stockouts", "peak")
+_RUNS = np.dtype([(name, np.float64, LANES) for name in (*_POLICY, *_STATE, *_TALLIES)])
+Runs = Any
 
 
 class Rules(NamedTuple):
     """What all the policies share."""
 
     warm_up: int
-    reviews: Flags
+    horizon: int
+    review_period: int
     lost_sales: bool
     orders_cross: bool
     minimum_order: float
@@ -41,91 +51,143 @@ class Levels(NamedTuple):
 
 
 @kernel
+def simulate(
+    rules: Rules,
+    levels: Levels,
+    demand_plan: DemandPlan,
+    lead_times: Lookup,
+    spans: tuple[Ints, Ints, Ints, Keys],
+    outputs: Floats,
+    trace: Floats,
+) -> None:
+    """Fill a column of `outputs` for each replication, and the rows of `trace`, if it has any."""
+    systems, starts, stops, keys = spans
+    record = np.zeros(1, _RUNS)
+    runs, states = record[0], np.empty(LANES, np.uint64)
+    done = lane = 0
+    for span in range(len(keys)):
+        policy = systems[span]
+        for replication in range(starts[span], stops[span]):
+            states[lane] = replication_state(keys[span], replication)
+            runs.trigger[lane] = levels.trigger[policy]
+            runs.full[lane] = levels.full[policy]
+            runs.lot[lane] = levels.lot[policy]
+            runs.net[lane] = runs.position[lane] = levels.starting_stock[policy]
+            lane += 1
+            if lane == LANES or done + lane == outputs.shape[1]:
+                _run_periods(rules, demand_plan, lead_times, record, states[:lane], trace)
+                _report(rules, runs, lane, outputs, done)
+                done, lane = done + lane, 0
+
+
+@kernel
+def _run_periods(
+    rules: Rules,
+    demand_plan: DemandPlan,
+    lead_times: Lookup,
+    record: Runs,
+    states: Keys,
+    trace: Floats,
+) -> None:
+    runs, lanes = record[0], len(states)
+    # Row t mod len(due) holds what arrives in period t.
+    due = np.zeros((int(lead_times.values[-1]) + 1, lanes))
+    last_arrival, delays = np.zeros(lanes), np.zeros(lanes)
+    for period in range(rules.warm_up + rules.horizon):
+        if period == rules.warm_up:
+            _clear_tallies(runs)
+        now = period % len(due)
+        if (period - rules.warm_up) % rules.review_period:
+            for lane in range(lanes):
+                runs.order[lane] = 0.0
+        elif len(lead_times.values) == 1:
+            _review(rules, runs, lanes)
+            arrival = now - 1 if now else len(due) - 1
+            for lane in range(lanes):
+                due[arrival, lane] = runs.order[lane]
+        else:
+            _review(rules, runs, lanes)
+            draw_lead_times(lead_times, states, period, delays)
+            for lane in range(lanes):
+                when = period + delays[lane]
+                if not rules.orders_cross and runs.order[lane]:
+                    when = last_arrival[lane] = max(when, last_arrival[lane])
+                due[int(when) % len(due), lane] += runs.order[lane]
+        for lane in range(lanes):
+            runs.received[lane], due[now, lane] = due[now, lane], 0.0
+        draw_demands(demand_plan, states, period, runs.demand)
+        _meet_demand(rules, runs, lanes)
+        if len(trace):
+            _record(runs, trace[period])
+
+
+@kernel
+def _clear_tallies(runs: Runs) -> None:
+    for lane in range(LANES):
+        runs.orders[lane] = runs.bought[lane] = runs.demanded[lane] = runs.missed[lane] = 0.0
+        runs.held[lane] = runs.short[lane] = runs.stockouts[lane] = runs.peak[lane] = 0.0
+
+
+@kernel
 def _round_up(quantity: float, multiple: float) -> float:
     return np.ceil(quantity / multiple) * multiple
 
 
 @kernel
-def simulate(
-    rules: Rules,
-    levels: Levels,
-    demand_plan: DemandPlan,
-    lead_time_lookup: Lookup,
-    spans: tuple[Ints, Ints, Ints, Keys],
-    outputs: Floats,
-    trace: Floats,
-) -> None:
-    """Fill a column of `outputs` for each replication, and `trace`, if it has rows, for the last."""
-    periods = len(rules.reviews)
-    horizon = periods - rules.warm_up
-    demands = np.empty(periods)
-    lead_times = np.full(periods, np.int64(lead_time_lookup.values[0]))
-    due = np.zeros(periods + 1)  # The last slot takes deliveries that fall after the end.
-    systems, starts, stops, keys = spans
-    column = 0
-    for span in range(len(keys)):
-        policy = systems[span]
-        trigger, full, lot = levels.trigger[policy], levels.full[policy], levels.lot[policy]
-        for replication in range(starts[span], stops[span]):
-            state = replication_state(keys[span], replication)
-            draw_demands(demand_plan, state, demands)
-            if len(lead_time_lookup.values) > 1:
-                draw_lead_times(lead_time_lookup, state, lead_times)
+def _review(rules: Rules, runs: Runs, lanes: int) -> None:
+    for lane in range(lanes):
+        position, trigger, lot = runs.position[lane], runs.trigger[lane], runs.lot[lane]
+        # (r, Q) orders the fewest lots that lift the position above the trigger.
+        lots, top_up = _round_up(trigger + 1 - position, lot), runs.full[lane] - position
+        order = max(lots if lot else top_up, rules.minimum_order)
+        if rules.case_pack:
+            order = _round_up(order, rules.case_pack)
+        runs.order[lane] = order if position <= trigger else 0.0
 
-            net = position = levels.starting_stock[policy]  # Net stock: on hand less backorders.
-            last_arrival = 0
-            for first, stop in ((0, rules.warm_up), (rules.warm_up, periods)):
-                orders = stockouts = 0
-                bought = demanded = missed = held = short = peak = 0.0
-                for period in range(first, stop):
-                    order = _round_up(trigger + 1 - position, lot) if lot else full - position
-                    order = max(order, rules.minimum_order)
-                    if rules.case_pack:
-                        order = _round_up(order, rules.case_pack)
-                    ordering = rules.reviews[period] & (position <= trigger)
-                    order *= ordering
-                    arrival = min(period + lead_times[period], periods)
-                    if not rules.orders_cross and ordering:
-                        arrival = last_arrival = max(arrival, last_arrival)
-                    due[np.uint64(arrival)] += order
 
-                    received, due[period] = due[period], 0.0
-                    available = max(net + received, 0.0)
+@kernel
+def _meet_demand(rules: Rules, runs: Runs, lanes: int) -> None:
+    for lane in range(lanes):
+        order, demand = runs.order[lane], runs.demand[lane]
+        net = runs.net[lane] + runs.received[lane]
+        available = max(net, 0.0)
+        runs.unmet[lane] = unmet = max(demand - available, 0.0)
+        sold = demand - unmet if rules.lost_sales else demand
+        runs.net[lane] = net = net - sold
+        runs.position[lane] += order - sold
 
-                    demand = demands[period]
-                    unmet = max(demand - available, 0.0)
-                    sold = demand - unmet if rules.lost_sales else demand
-                    net += received - sold
-                    position += order - sold
+        short = unmet if rules.lost_sales else max(-net, 0.0)
+        runs.orders[lane] += order > 0
+        runs.bought[lane] += order if rules.unit_paid_on_orders else sold
+        runs.demanded[lane] += demand
+        runs.missed[lane] += unmet
+        runs.held[lane] += max(net, 0.0)
+        runs.short[lane] += short
+        runs.stockouts[lane] += short > 0
+        runs.peak[lane] = max(runs.peak[lane], available)
 
-                    lacking = unmet if rules.lost_sales else max(-net, 0.0)
-                    orders += ordering
-                    stockouts += lacking > 0
-                    bought += order if rules.unit_paid_on_orders else sold
-                    demanded += demand
-                    missed += unmet
-                    held += max(net, 0.0)
-                    short += lacking
-                    peak = max(peak, available)
-                    if len(trace):
-                        on_hand, backorders = max(0.0, net), max(0.0, -net)
-                        row = (order, received, demand, unmet, on_hand, backorders, position)
-                        for index in range(len(row)):
-                            trace[period, index] = row[index]
 
-            # In the order of spec.OUTPUTS.
-            outputs[1, column] = ordering_cost = rules.order_cost * orders
-            outputs[2, column] = purchase_cost = rules.unit_cost * (bought / UNIT)
-            outputs[3, column] = holding_cost = rules.holding_cost * (held / UNIT)
-            outputs[4, column] = shortage_cost = rules.shortage_cost * (short / UNIT)
-            outputs[0, column] = total = (
-                ordering_cost + purchase_cost + holding_cost + shortage_cost
-            )
-            outputs[5, column] = total / horizon
-            outputs[6, column] = (demanded - missed) / demanded if demanded else 1.0
-            outputs[7, column] = stockouts
-            outputs[8, column] = stockouts / horizon
-            outputs[9, column] = peak / UNIT
-            outputs[10, column] = held / UNIT / horizon
-            outputs[11, column] = orders
-            column += 1
+@kernel
+def _record(runs: Runs, row: Floats) -> None:
+    """The first lane, in the order of TRACE."""
+    row[0], row[1], row[2], row[3] = runs.order[0], runs.received[0], runs.demand[0], runs.unmet[0]
+    row[4], row[5], row[6] = max(0.0, runs.net[0]), max(0.0, -runs.net[0]), runs.position[0]
+
+
+@kernel
+def _report(rules: Rules, runs: Runs, lanes: int, outputs: Floats, done: int) -> None:
+    """In the order of spec.OUTPUTS."""
+    for lane in range(lanes):
+        column, demanded, held = np.uint64(done + lane), runs.demanded[lane], runs.held[lane] / UNIT
+        outputs[1, column] = ordering = rules.order_cost * runs.orders[lane]
+        outputs[2, column] = purchase = rules.unit_cost * (runs.bought[lane] / UNIT)
+        outputs[3, column] = holding = rules.holding_cost * held
+        outputs[4, column] = shortage = rules.shortage_cost * (runs.short[lane] / UNIT)
+        outputs[0, column] = total = ordering + purchase + holding + shortage
+        outputs[5, column] = total / rules.horizon
+        outputs[6, column] = (demanded - runs.missed[lane]) / demanded if demanded else 1.0
+        outputs[7, column] = runs.stockouts[lane]
+        outputs[8, column] = runs.stockouts[lane] / rules.horizon
+        outputs[9, column] = runs.peak[lane] / UNIT
+        outputs[10, column] = held / rules.horizon
+        outputs[11, column] = runs.orders[lane]

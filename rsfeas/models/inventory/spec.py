@@ -41,16 +41,16 @@ Weight = Annotated[float, Field(strict=True, ge=0, le=1e12)]
 
 class LeadTime(Settings):
     periods: tuple[Delay, ...] = Field(
-        (0,),
+        default=(0,),
         min_length=1,
         max_length=MAX_PERIODS,
         description="Periods from order to delivery: one number, or several to draw from",
     )
     weights: tuple[Weight, ...] | None = Field(
-        None, description="How likely each is, in proportion; equally so if left out"
+        default=None, description="How likely each is, in proportion; equally so if left out"
     )
     orders_cross: bool = Field(
-        True, strict=True, description="Whether an order can arrive before an earlier one"
+        default=True, strict=True, description="Whether an order can arrive before an earlier one"
     )
 
     @model_validator(mode="before")
@@ -81,39 +81,53 @@ class LeadTime(Settings):
 
 
 class Costs(Settings):
-    order: Money = Field(0, description="For each order placed")
-    unit: Money = Field(0, description="For each unit")
-    holding: Money = Field(0, description="For each unit on hand at the close of a period")
+    order: Money = Field(default=0, description="For each order placed")
+    unit: Money = Field(default=0, description="For each unit")
+    holding: Money = Field(default=0, description="For each unit on hand at the close of a period")
     shortage: Money = Field(
-        0, description="For each unit on backorder at the close of a period, or each unit lost"
+        default=0,
+        description="For each unit on backorder at the close of a period, or each unit lost",
     )
     # On orders, a policy that starts with more stock gets those units free and looks cheaper.
     unit_paid_on: Literal["sales", "orders"] = Field(
-        "sales", description="Whether the unit cost falls on units sold or on units ordered"
+        default="sales", description="Whether the unit cost falls on units sold or on units ordered"
     )
 
 
 class InventorySpec(Settings):
-    title: str = Field("Inventory model", min_length=1, max_length=200)
-    period: str = Field("period", min_length=1, max_length=30, description="Such as week or month")
+    title: str = Field(default="Inventory model", min_length=1, max_length=200)
+    period: str = Field(
+        default="period", min_length=1, max_length=30, description="Such as week or month"
+    )
     horizon: int = Field(strict=True, ge=1, le=MAX_PERIODS, description="Periods that are counted")
     warm_up: int = Field(
-        0, strict=True, ge=0, le=MAX_PERIODS, description="Periods run first and not counted"
+        default=0,
+        strict=True,
+        ge=0,
+        le=MAX_PERIODS,
+        description="Periods run first and not counted",
     )
     starting_stock: Quantity | None = Field(
-        None, description="On hand at the start; if left out, each policy's S, r + Q or base stock"
+        default=None,
+        description="On hand at the start; if left out, each policy's S, r + Q or base stock",
     )
     review_period: int = Field(
-        1, strict=True, ge=1, le=MAX_LEAD_TIME, description="Periods between chances to order"
+        default=1,
+        strict=True,
+        ge=1,
+        le=MAX_LEAD_TIME,
+        description="Periods between chances to order",
     )
     unmet_demand: Literal["backordered", "lost"] = "backordered"
-    minimum_order: Quantity = Field(0, description="A smaller order is raised to this")
-    case_pack: Lot | None = Field(None, description="Orders are rounded up to a multiple of this")
+    minimum_order: Quantity = Field(default=0, description="A smaller order is raised to this")
+    case_pack: Lot | None = Field(
+        default=None, description="Orders are rounded up to a multiple of this"
+    )
     demand: Demand
     lead_time: LeadTime = Field(default_factory=LeadTime)
     costs: Costs = Field(default_factory=Costs)
     policies: Policies
-    constraints: dict[str, LimitedConstraint] = Field({}, max_length=MAX_CONSTRAINTS)
+    constraints: dict[str, LimitedConstraint] = Field(default={}, max_length=MAX_CONSTRAINTS)
     objective: ObjectiveField | None = None
 
     @field_validator("constraints")
