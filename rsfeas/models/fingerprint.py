@@ -92,7 +92,7 @@ def _parts(item: Any) -> list[Any]:
         return [*parts, object.__getstate__(item)]
     names = [
         name
-        for name in ("__name__", *_PARTS, *_FROZEN)
+        for name in ("__name__",) * callable(item) + _PARTS + _FROZEN
         if inspect.getattr_static(item, name, None) is not None
     ]
     return [type(item).__name__, *(getattr(item, name, None) for name in names)]
@@ -201,6 +201,9 @@ def _syntax(node: Any) -> str:
         return ",".join(filter(None, map(_syntax, node)))
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return ""
+    if isinstance(node, ast.JoinedStr):
+        # Some versions pad format specifications with empty strings.
+        return "+".join(text for text in map(_syntax, node.values) if text != "''")
     if isinstance(node, ast.Constant) or not isinstance(node, ast.AST):
         return repr(getattr(node, "value", node))
     fields = [(name, value) for name, value in ast.iter_fields(node) if value not in (None, [])]

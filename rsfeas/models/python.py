@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 from traceback import extract_tb
 from typing import Any, NamedTuple
 
@@ -25,6 +25,8 @@ from rsfeas.streams import generator
 # Models seed the global `random` module and reuse objects, so two threads (browser tabs, or those
 # of a Dask worker) must never be inside a model at once.
 _ONE_AT_A_TIME = threading.RLock()
+
+_Call = tuple[int, int, int, slice, np.random.Generator]
 
 
 class Attempt(NamedTuple):
@@ -105,8 +107,7 @@ class Model(Simulator):
         failure: BaseException | None = None
         with _ONE_AT_A_TIME:
             started = time.perf_counter()
-            for index, key, position, n, wanted in self._calls(batch):
-                rng = generator(key, position)
+            for index, position, n, wanted, rng in _in_groups(self._calls(batch)):
                 try:
                     if blockwise:
                         result = simulate(objects[index], rng, n)
@@ -134,20 +135,26 @@ class Model(Simulator):
         table = np.concatenate(rows) if blockwise else np.array(rows, dtype=float)
         return Attempt(len(table), dict(zip(names, table.T, strict=True)), elapsed, failure)
 
-    def _calls(self, batch: Batch) -> Iterator[tuple[int, int, int, int, slice]]:
-        """(system, key, position, n, the rows wanted) for each call that the batch needs."""
+    def _calls(self, batch: Batch) -> Iterator[_Call]:
+        """(system, position, n, the rows wanted, rng) for each call that the batch needs."""
         columns = (batch.system, batch.start, batch.stop, batch.key)
         every = slice(None)
         for index, start, stop, key in zip(*(column.tolist() for column in columns), strict=True):
             if not self.blockwise:
                 for position in range(start, stop):
-                    yield index, key, position, 1, every
+                    yield index, position, 1, every, generator(key, position)
                 continue
             # Always whole blocks, so that a replication does not depend on how work was cut.
             first, last = CHECKPOINTS.searchsorted([start + 1, stop])
             for position, end in pairwise(CHECKPOINTS[first - 1 : last + 1].tolist()):
                 wanted = slice(max(start - position, 0), stop - position)
-                yield index, key, position, end - position, wanted
+                yield index, position, end - position, wanted, generator(key, position)
+
+
+def _in_groups(calls: Iterator[_Call]) -> Iterator[_Call]:
+    """Generators are quicker to make in a row than between replications, on cold caches."""
+    while group := list(islice(calls, 64)):
+        yield from group
 
 
 def failure_at(system: str, position: int, cause: str, n: int = 1) -> ModelError:

@@ -284,3 +284,20 @@ def test_a_missing_or_unreachable_dask_is_explained(monkeypatch):
         monkeypatch.setitem(sys.modules, "distributed", None)
         with pytest.raises(InputError, match="pip install"):
             fill(model, executor)
+
+
+def test_a_study_is_the_same_on_workers_and_on_dask_and_wastes_no_runs(cluster, tmp_path):
+    def simulate(mean, rng):
+        with (tmp_path / str(os.getpid())).open("a") as log:
+            log.write(".")
+        return {"x": rng.normal(mean)}
+
+    tables, used = [], 0
+    for where in [{}, {"workers": 2}, {"scheduler": cluster.scheduler_address}]:
+        constraints = {"x": rsfeas.Mean("x", tolerance=0.1)}
+        study = rsfeas.Study(Model(simulate, [-1, 0.5, 2]), constraints, **where)
+        tables.append(study.check({"x": [0]}).verdicts)
+        used += study.replications
+    assert tables[0].verdict.tolist() == ["feasible", "infeasible", "infeasible"]
+    assert tables[0].equals(tables[1]) and tables[0].equals(tables[2])
+    assert sum(log.stat().st_size for log in tmp_path.iterdir()) <= 1.05 * used

@@ -235,3 +235,15 @@ def test_a_model_that_ignores_rng_is_not_refused(chance):
         own = random.Random(seed)
         model = Model(lambda system, rng, own=own: {"x": own.random() < chance}, ["A"])
         assert check_same_model(filled(model, 1000)) is None
+
+
+def test_a_saved_study_continues_only_with_its_own_model(tmp_path):
+    constraints = {"x": rsfeas.Mean("x", tolerance=1)}
+    study = rsfeas.Study(shop(tmp_path / "a"), constraints)
+    study.screen({"x": 0})
+    study.save(tmp_path / "shop.rsfeas")
+    commented = shop(tmp_path / "b", "def make", "# A comment.\ndef make")
+    loaded = rsfeas.Study.load(tmp_path / "shop.rsfeas", model=commented)
+    assert loaded.replications == study.replications > 0
+    with pytest.raises(InputError, match="model"):
+        rsfeas.Study.load(tmp_path / "shop.rsfeas", model=shop(tmp_path / "c", "101", "102"))
