@@ -1,5 +1,6 @@
 """Replications that another simulator made, stored as a table."""
 
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -13,10 +14,11 @@ from rsfeas.errors import InputError, require_choice, unknown_name
 from rsfeas.models.base import Simulator
 from rsfeas.models.batch import Batch, Outputs
 from rsfeas.models.files.cells import Cells, Source, match_name, read_cells, rows_text
+from rsfeas.models.files.codes import pair_codes
 from rsfeas.models.files.header import fold
 from rsfeas.models.files.layout import NETLOGO_RUN, Layout, Names, propose_layout
 from rsfeas.models.files.repeats import ROWS, is_sorted, repeats_across, repeats_within
-from rsfeas.models.files.runs import NO_ID, Runs, Upload, pair_codes, read_runs
+from rsfeas.models.files.runs import NO_ID, Runs, Upload, read_runs
 
 
 @dataclass(frozen=True)
@@ -271,7 +273,7 @@ def _ordered(upload: Upload) -> Runs:
     runs = upload.runs
     if runs.numbered:
         # Ids that most systems share come first, so that a gap does not shift the pairing.
-        codes, _ = pd.factorize(runs.id, sort=True)
+        codes, _ = pd.factorize(runs.id, sort=True, size_hint=4096)
         rank = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
     elif is_sorted(runs):
         # Procedures read the first runs first, and the best runs first would mislead them.
@@ -279,7 +281,8 @@ def _ordered(upload: Upload) -> Runs:
         upload.notes.append(f"The rows of {upload.name} were sorted by an output, so are shuffled.")
     else:
         rank = np.arange(len(runs))
-    return runs.take(np.argsort(runs.system * len(runs) + rank))
+    place = runs.system * len(runs) + rank
+    return runs if np.all(place[1:] > place[:-1]) else runs.take(np.argsort(place))
 
 
 def _parameters(outputs: list[str] | tuple[str, ...], runs: Runs) -> dict[str, Floats]:
@@ -306,7 +309,7 @@ def _axes(upload: Upload, runs: Runs) -> dict[str, Floats]:
 
 def _loose(name: str) -> str:
     """A name as a spreadsheet or another hand may leave it: '001' is '1', 'Base' is 'base'."""
-    return fold(name).replace(" ", "").lstrip("0")
+    return re.sub(r"(\.\d+?)0+$", r"\1", fold(name).replace(" ", "").lstrip("0"))
 
 
 def _listed(data: Any) -> Any:

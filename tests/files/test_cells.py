@@ -70,10 +70,10 @@ def test_every_kind_of_source(tmp_path):
 
 
 def test_sheets_and_merged_labels():
-    both = workbook(Notes=[["a"], ["b"]], Runs=ROWS)
+    both = workbook(Cover=[["a"], ["b"]], Old=ROWS[:3], Runs=ROWS)
     with pytest.raises(UnclearFile) as asked:
         costs(both)
-    assert (asked.value.option, asked.value.choices) == ("sheet", ("Notes", "Runs"))
+    assert (asked.value.option, asked.value.choices) == ("sheet", ("Old", "Runs"))
     assert costs(both, sheet="runs") == COSTS
     book, merged = openpyxl.load_workbook(workbook(Runs=ROWS)), io.BytesIO()
     book["Runs"].merge_cells("A2:A3")

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from rsfeas.compiled import Flags, Ints
 from rsfeas.errors import InputError, unknown_name
 from rsfeas.models.files import numbers
+from rsfeas.models.files.codes import first_seen, is_first
 from rsfeas.models.files.formats import read_grid
 from rsfeas.models.files.header import column_names, is_units, is_unnamed, key
 from rsfeas.models.files.numbers import SAMPLE, Numbers, flags
@@ -29,13 +30,14 @@ SUMMARY = (
 class Cells:
     name: str
     columns: dict[str, pa.Array]
-    """Trimmed text or numbers; a blank cell is null."""
+    """Numbers, or trimmed text as a dictionary of its distinct cells; a blank cell is null."""
     rows: Ints
     """Each row's number in an editor or spreadsheet."""
     notes: tuple[str, ...] = ()
     decimal: str | None = None
     points: bool = True
     short: dict[int, int] = field(default_factory=dict)
+    mark: str | None = None
     _coded: dict[str, tuple[Ints, pa.Array]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -80,16 +82,22 @@ class Cells:
 
     def is_numeric(self, column: str) -> bool:
         """Whether most of its first entries are numbers."""
-        sample = self.columns[column].drop_null()[:200]
+        if not _is_text(self.columns[column]):
+            return not self.is_blank(column)
+        sample = self.columns[column].drop_null()[:200].dictionary_decode()
         readings = (numbers.to_numbers(sample, mark) for mark in ".,")
         return any(reading.count >= max(reading.bad.sum(), 1) for reading in readings)
 
     def coded(self, column: str) -> tuple[Ints, pa.Array]:
         """Each row's index among the distinct texts, and those texts. A blank is ''."""
         if column not in self._coded:
-            coded = self.columns[column].dictionary_encode(null_encoding="encode")
-            texts = coded.dictionary.cast(pa.string()).fill_null("")
-            self._coded[column] = coded.indices.to_numpy().astype(np.int64), texts
+            coded = self.columns[column].dictionary_encode()
+            texts = pa.concat_arrays([coded.dictionary.cast(pa.string()), pa.array([""])])
+            codes = coded.indices.fill_null(len(texts) - 1).to_numpy().astype(np.int64)
+            used = np.bincount(codes, minlength=len(texts)) > 0
+            if not used[:-1].all():
+                codes = (np.cumsum(used) - 1)[codes]
+            self._coded[column] = codes, texts.filter(used)
         return self._coded[column]
 
     def matches(self, column: str, pattern: str) -> Flags:
@@ -102,13 +110,17 @@ class Cells:
         for column in columns:
             codes, texts = self.coded(column)
             if size * len(texts) > 2**62:
-                groups, size = pd.factorize(groups)[0], len(self)
+                groups, size = first_seen(groups, size), len(self)
             groups, size = groups * len(texts) + codes, size * len(texts)
-        groups = pd.factorize(groups)[0]
-        return groups, np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+        groups = first_seen(groups, size)
+        return groups, np.flatnonzero(is_first(groups))
 
     def numbers(self, column: str) -> Numbers:
-        return numbers.to_numbers(self.columns[column], self.decimal or self._mark(column))
+        if not _is_text(self.columns[column]):
+            return numbers.to_numbers(self.columns[column], ".")
+        codes, texts = self.coded(column)
+        distinct = numbers.to_numbers(_without_empty(texts), self.decimal or self._mark(column))
+        return Numbers(distinct.values[codes], distinct.bad[codes])
 
     def require_numbers(self, column: str, fix: str = "Correct the cell.") -> Numbers:
         found = self.numbers(column)
@@ -133,12 +145,12 @@ class Cells:
 
     def _mark(self, name: str) -> str:
         """The decimal mark, from this column if it shows one, and otherwise from the others."""
-        column = self.columns[name]
+        codes, column = self.coded(name)
         if not numbers.has_marks(column):
             return "."
-        if mark := numbers.shown_mark(column[:SAMPLE]) or numbers.shown_mark(column.unique()):
+        if mark := numbers.shown_mark(column[:SAMPLE]) or numbers.shown_mark(column):
             return mark
-        unclear = numbers.two_way_cells(column)
+        unclear = numbers.two_way_cells(column)[codes]
         if not unclear.any():
             return "."
         row = int(unclear.argmax())
@@ -159,7 +171,8 @@ class Cells:
 
     @cached_property
     def _marks(self) -> set[str]:
-        shown = (numbers.shown_mark(column[:SAMPLE]) for column in self.columns.values())
+        texts = (self.coded(name)[1] for name, column in self.columns.items() if _is_text(column))
+        shown = [self.mark, *(numbers.shown_mark(column[:SAMPLE]) for column in texts)]
         return {mark for mark in shown if mark}
 
 
@@ -182,7 +195,14 @@ def read_cells(source: Source, **options: Any) -> Cells:
     rows = grid.first_row + np.arange(len(grid.columns[0]))
     notes = (f"The header is row {grid.first_row - 1}; the rows above it were skipped.",)
     cells = Cells(
-        name, columns, rows, notes * grid.titled, settings.decimal, grid.points, grid.short
+        name,
+        columns,
+        rows,
+        notes * grid.titled,
+        settings.decimal,
+        grid.points,
+        grid.short,
+        grid.mark,
     )
     return _body(cells)
 
@@ -201,12 +221,31 @@ def rows_text(rows: Sequence[int] | Ints) -> str:
     return f"row{'s' * (len(rows) > 1)} {listed}"
 
 
+def _is_text(column: pa.Array) -> bool:
+    return pa.types.is_dictionary(column.type)
+
+
+def _holds(column: pa.DictionaryArray, text: str) -> Flags | bool:
+    code = column.dictionary.index(text).as_py()
+    return code >= 0 and flags(pc.equal(column.indices, code))
+
+
+def _without_empty(texts: pa.Array) -> pa.Array:
+    empty = pc.equal(pc.binary_length(texts), 0)
+    return pc.if_else(empty, None, texts) if empty.true_count else texts
+
+
 def _trimmed(column: pa.Array) -> pa.Array:
-    if not pa.types.is_string(column.type):
-        return pc.if_else(pc.is_nan(column), None, column)
-    column = pc.utf8_trim_whitespace(column)
-    empty = pc.equal(pc.binary_length(column), 0)
-    return pc.if_else(empty, None, column) if empty.true_count else column
+    if pa.types.is_integer(column.type):
+        return column
+    if pa.types.is_floating(column.type):
+        missing = pc.is_nan(column)
+        return pc.if_else(missing, None, column) if missing.true_count else column
+    column = column.dictionary_encode()
+    texts = _without_empty(pc.utf8_trim_whitespace(column.dictionary))
+    if texts.equals(column.dictionary):
+        return column
+    return texts.dictionary_encode().take(column.indices)
 
 
 def _body(cells: Cells) -> Cells:
@@ -218,7 +257,7 @@ def _body(cells: Cells) -> Cells:
     for name in named:
         column = cells.columns[name]
         if repeats.any():
-            repeats &= pa.types.is_string(column.type) and flags(pc.equal(column, name))
+            repeats &= _is_text(column) and _holds(column, name)
     if any(not name.isdecimal() for name in named):
         cells = cells.without(repeats, "the header again")
     if is_units([cells.text(column, 0) for column in cells.columns]):

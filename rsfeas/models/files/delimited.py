@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -15,14 +16,33 @@ from rsfeas.errors import InputError
 from rsfeas.models.files.grid import SAMPLE_ROWS, Grid, header_end
 from rsfeas.models.files.source import (
     Options,
+    UnclearFile,
     require_shape,
 )
 
 SAMPLE_CHARACTERS = 1_000_000
 
 
-def read_text(name: str, text: str, options: Options) -> Grid:
-    sample = text[:SAMPLE_CHARACTERS]
+@dataclass(frozen=True)
+class _Dialect:
+    encoding: str
+    separator: str
+    width: int
+    skipped_lines: int
+    measured: list[int]
+    mark: str | None
+
+
+def read_text(name: str, data: bytes, options: Options) -> Grid:
+    try:
+        sample = data.decode(options.encoding)[:SAMPLE_CHARACTERS].removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise UnclearFile(
+            f"Cannot read {name} as text ({error}). Save it as 'CSV UTF-8', or name its "
+            "encoding, such as encoding='cp1252' or encoding='utf-16'.",
+            "encoding",
+            ("cp1252", "utf-16"),
+        ) from None
     if "\0" in sample:
         raise InputError(f"Cannot read {name}: it is not UTF-8 text, a workbook or Parquet.")
     lines = list(islice(io.StringIO(sample, newline=""), 4 * SAMPLE_ROWS))
@@ -40,17 +60,49 @@ def read_text(name: str, text: str, options: Options) -> Grid:
         width = max(len(header), usual)
         if header and any(any(row[len(header) :]) for row in rows[above:]):
             width = len(header)
-        body = text[sum(map(len, lines[: ends[above]])) :]
+        if not any(map(any, rows[above:])) and len(rows) < SAMPLE_ROWS:
+            raise InputError(f"There are no rows of data in {name}.")
         if f'{separator} "' in sample:
-            body = body.replace(f'{separator} "', f'{separator}"')
-        data = body.encode()
-        require_shape(name, data.count(b"\n" if "\n" in sample else b"\r"), width)
-        columns, short = _split(name, data or b"\n", separator, width, above + 1)
+            data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        require_shape(name, _count(data, "\n" if "\n" in sample else "\r"), width)
+        measured, mark = _measurements(rows[above:], width, options.decimal)
+        dialect = _Dialect(options.encoding, separator, width, ends[above], measured, mark)
+        columns, short = _split(name, data, dialect, above + 1)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(
             f"Cannot read {name} as a table. Is a quote left open? ({error})"
         ) from None
-    return Grid(header, columns, above + 1, separator == "," or width == 1, short, above > 1)
+    points = separator == "," or width == 1
+    return Grid(header, columns, above + 1, points, short, above > 1, mark)
+
+
+def _count(data: bytes, character: str) -> int:
+    """Several times as fast as `bytes.count`."""
+    codes, step = np.frombuffer(data, np.uint8), 1 << 18
+    blocks = (codes[at : at + step] for at in range(0, len(codes), step))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+
+
+def _measurements(
+    rows: list[list[str]], width: int, decimal: str | None
+) -> tuple[list[int], str | None]:
+    """Columns that are plainly decimals and no kind of label, and their decimal mark."""
+    whole = [row for row in rows if len(row) == width]
+    columns = [set(column) - {""} for column in zip(*whole, strict=True)]
+    for mark in decimal or ".,":
+        number = re.compile(rf"-?(0|[1-9][0-9]*)([{mark}][0-9]+)?([eE][-+]?[0-9]+)?")
+        # 1.234 could be in thousands, and 2024.10 a month.
+        unproven = re.compile(r"[^.,]*|-?[1-9]\d{0,2}[.,]\d{3}|(19|20)\d\d[.,]\d\d")
+        found = [
+            position
+            for position, cells in enumerate(columns)
+            if len(cells) > SAMPLE_ROWS / 2
+            and all(map(number.fullmatch, cells))
+            and not all(map(unproven.fullmatch, cells))
+        ]
+        if found:
+            return found, mark
+    return [], None
 
 
 def _separator(lines: list[str], decimal: str | None) -> str:
@@ -74,39 +126,53 @@ def _separator(lines: list[str], decimal: str | None) -> str:
 
 
 def _split(
-    name: str, data: bytes, separator: str, width: int, first_row: int
+    name: str, data: bytes, dialect: _Dialect, first_row: int
 ) -> tuple[list[pa.Array], dict[int, int]]:
     from pyarrow import csv as arrow_csv
 
+    separator, width, quoted = dialect.separator, dialect.width, b'"' in data
     names = [str(position) for position in range(width)]
     uneven: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
-        uneven[row.number - 1] = row.text
+        uneven[row.number - 1 - dialect.skipped_lines] = row.text
         return "skip"
 
-    def parse(threads: bool) -> pa.Table:
+    def parse(tidy: bool) -> pa.Table:
+        types = dict.fromkeys(
+            names, pa.dictionary(pa.int32(), pa.string()) if tidy else pa.string()
+        )
+        types |= {names[position]: pa.float64() for position in dialect.measured if tidy}
         return arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, use_threads=threads, block_size=1 << 22),
+            arrow_csv.ReadOptions(
+                column_names=names,
+                skip_rows=dialect.skipped_lines,
+                encoding=dialect.encoding,
+                use_threads=tidy,
+                block_size=1 << 21,
+            ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 ignore_empty_lines=False,
-                newlines_in_values=b'"' in data,
-                invalid_row_handler=None if threads else set_aside,
+                newlines_in_values=quoted,
+                invalid_row_handler=None if tidy else set_aside,
             ),
             arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                column_types=types,
+                null_values=[""],
+                decimal_point=dialect.mark or ".",
+                check_utf8=False,
             ),
         )
 
     try:
-        table = parse(threads=True)
+        table = parse(tidy=True)
     except pa.ArrowInvalid:
-        # Arrow numbers the rows of another width only when it reads on one thread.
-        table = parse(threads=False)
+        # To say where a file is untidy takes its text, and Arrow numbers rows only on one thread.
+        table = parse(tidy=False)
     columns = [column.combine_chunks() for column in table.columns]
-    if b'"' in data:
+    if quoted and not pa.types.is_floating(columns[-1].type):
         _require_closed_quotes(name, columns, separator, first_row)
     if not uneven:
         return columns, {}
@@ -129,6 +195,9 @@ def _split(
 def _require_closed_quotes(name: str, columns: list[pa.Array], separator: str, first: int) -> None:
     """An open quote in the last column would swallow the rows below it without a parse error."""
     whole_row = rf"[\r\n]([^\r\n]*\{separator}){{{min(len(columns) - 1, 50)}}}.*\d"
-    row = pc.index(pc.match_substring_regex(columns[-1], whole_row), True).as_py()
+    last = columns[-1].dictionary_encode()
+    row = pc.index(
+        pc.match_substring_regex(last.dictionary, whole_row).take(last.indices), True
+    ).as_py()
     if row >= 0:
         raise InputError(f"In {name}, a quote on row {first + row} is not closed.")

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
@@ -22,21 +23,12 @@ from rsfeas.models.files.source import (
 
 def read_grid(name: str, data: bytes | str, options: Options) -> Grid:
     if isinstance(data, str):
-        return read_text(name, data.removeprefix("\ufeff"), options)
+        return read_text(name, data.encode(), replace(options, encoding="utf-8"))
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
         return read_parquet(name, data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(name, data, options)
-    try:
-        text = data.decode(options.encoding)
-    except (UnicodeError, LookupError) as error:
-        raise UnclearFile(
-            f"Cannot read {name} as text ({error}). Save it as 'CSV UTF-8', or name its "
-            "encoding, such as encoding='cp1252' or encoding='utf-16'.",
-            "encoding",
-            ("cp1252", "utf-16"),
-        ) from None
-    return read_text(name, text, options)
+    return read_text(name, data, options)
 
 
 def read_workbook(name: str, data: bytes, options: Options) -> Grid:
@@ -83,11 +75,10 @@ def _sheet_name(name: str, book: Any, wanted: str | None) -> str:
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
     ]
     if len(shown) > 1:
-        shown = [
-            sheet
-            for sheet in shown
-            if book.get_sheet_by_name(sheet, load_merged_cells=False).height > 1
-        ]
+        opened = [book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in shown]
+        filled = [sheet for sheet in opened if sheet.height > 1]
+        # A cover sheet of remarks has no numbers, so it cannot be the data.
+        shown = [sheet.name for sheet in filled if _has_figures(sheet)] or shown
     if len(shown) > 1:
         raise UnclearFile(
             f"There are several sheets in {name}: {', '.join(map(repr, shown))}. "
@@ -98,6 +89,11 @@ def _sheet_name(name: str, book: Any, wanted: str | None) -> str:
     if not book.sheet_names:
         raise InputError(f"There are no sheets in {name}.")
     return (shown or book.sheet_names)[0]
+
+
+def _has_figures(sheet: Any) -> bool:
+    rows = sheet.to_python(nrows=SAMPLE_ROWS)
+    return any(str(cell).lstrip("-")[:1].isdigit() for row in rows for cell in row)
 
 
 def _cell_text(cell: Any) -> str:

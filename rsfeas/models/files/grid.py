@@ -25,6 +25,8 @@ class Grid:
     short: dict[int, int] = field(default_factory=dict)
     """The number of cells in each row that has fewer than the header."""
     titled: bool = False
+    mark: str | None = None
+    """The decimal mark of the columns that were converted while reading."""
 
 
 def header_end(name: str, rows: list[list[str]], options: Options) -> int:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from rsfeas.compiled import Flags, Floats, Ints
-from rsfeas.models.files.runs import Runs, pair_codes
+from rsfeas.models.files.codes import first_seen, pair_codes
+from rsfeas.models.files.runs import Runs
 
 COINCIDENCE = 1e-3
 """The most chance matches to expect in a whole table among the runs that count as telling."""
@@ -44,12 +45,10 @@ def agree(first: Floats, second: Floats, units: Floats) -> Flags:
 
 def exact_labels(runs: Runs) -> Ints:
     """Equal labels for runs of one system with exactly the same values."""
-    labels = runs.system
+    digest = runs.system.astype(np.uint64)
     for values in runs.values:
-        labels = pair_codes(labels, (values + 0.0).view(np.int64))
-        if labels.max() + 1 == len(runs):
-            break
-    return labels
+        digest = pd.util.hash_array(digest, categorize=False) ^ (values + 0.0).view(np.uint64)
+    return first_seen(digest.view(np.int64))
 
 
 def shared_labels(old: Runs, new: Runs, units: Floats) -> tuple[Ints, Ints]:

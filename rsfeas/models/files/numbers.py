@@ -39,11 +39,7 @@ def to_numbers(column: pa.Array, decimal: str) -> Numbers:
             plain[:50].cast(pa.float64())
             column = plain.cast(pa.float64())
         except pa.ArrowInvalid:
-            coded = column.dictionary_encode()
-            distinct = _spelled_out(coded.dictionary, decimal)
-            codes = coded.indices.fill_null(-1).to_numpy()
-            values, bad = np.append(distinct.values, np.nan), np.append(distinct.bad, False)
-            return Numbers(values[codes], bad[codes])
+            return _spelled_out(column, decimal)
     values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     bad = np.isinf(values)
     return Numbers(np.where(bad, np.nan, values) if bad.any() else values, bad)
@@ -51,16 +47,12 @@ def to_numbers(column: pa.Array, decimal: str) -> Numbers:
 
 def shown_mark(column: pa.Array) -> str | None:
     """The decimal mark that the cells prove: 1.5 and 1,234.5 show a point, 1.234 does not."""
-    if not pa.types.is_string(column.type):
-        return None
     point, comma = _readable(_bare(column))
     points, commas = np.sum(point & ~comma), np.sum(comma & ~point)
     return None if points + commas == 0 else "." if points >= commas else ","
 
 
 def has_marks(column: pa.Array) -> bool:
-    if not pa.types.is_string(column.type):
-        return False
     data = bytes(column.buffers()[2] or b"")
     return b"." in data or b"," in data
 
@@ -107,4 +99,4 @@ def _spelled_out(column: pa.Array, decimal: str) -> Numbers:
     lower = pc.utf8_lower(column)
     for word, value in _TRUTH.items():
         values[flags(pc.equal(lower, word))] = value
-    return Numbers(values, np.isnan(values) & ~flags(pc.is_in(lower, pa.array(MISSING))))
+    return Numbers(values, np.isnan(values) & ~flags(pc.is_in(lower, pa.array([*MISSING, None]))))

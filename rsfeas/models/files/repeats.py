@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.models.files.codes import is_first, occurrence, pair_codes
 from rsfeas.models.files.likeness import (
     agree,
     exact_labels,
@@ -16,7 +17,7 @@ from rsfeas.models.files.likeness import (
     surprise,
     telling,
 )
-from rsfeas.models.files.runs import NO_ID, Runs, Upload, occurrence, pair_codes
+from rsfeas.models.files.runs import NO_ID, Runs, Upload
 from rsfeas.models.files.source import UnclearFile
 
 ROWS = ("new", "cumulative")
@@ -30,7 +31,7 @@ def repeats_within(upload: Upload) -> Flags:
     repeated = np.zeros(len(runs), dtype=bool)
     if runs.numbered:
         run = pair_codes(runs.system, runs.id)
-        repeated = np.diff(np.maximum.accumulate(run), prepend=-1) == 0
+        repeated = ~is_first(run)
         if repeated.any():
             first, again = runs.take(np.flatnonzero(~repeated)[run[repeated]]), runs.take(repeated)
             units = resolution(runs.take(~repeated).values, again.values)
@@ -49,7 +50,7 @@ def repeats_within(upload: Upload) -> Flags:
 def _copies(runs: Runs) -> Flags:
     """Runs whose values show them to be copies, whatever their ids say."""
     labels = exact_labels(runs)
-    again = np.diff(np.maximum.accumulate(labels), prepend=-1) == 0
+    again = ~is_first(labels)
     if not again.any():
         return again
     pairs = float(np.sum(np.bincount(runs.system) ** 2.0))

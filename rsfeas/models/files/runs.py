@@ -12,6 +12,7 @@ from rsfeas.compiled import Flags, Floats, Ints
 from rsfeas.errors import InputError
 from rsfeas.models.base import MAX_SYSTEMS
 from rsfeas.models.files.cells import Cells, rows_text
+from rsfeas.models.files.codes import is_first, occurrence, pair_codes
 from rsfeas.models.files.header import fold, is_unnamed, tidy
 from rsfeas.models.files.layout import COUNTER, Layout, summary_rows
 from rsfeas.models.files.numbers import flags
@@ -85,17 +86,6 @@ def read_runs(cells: Cells, layout: Layout) -> Upload:
     if not layout.system:
         notes.append("No column names the system, so all rows are taken as runs of one system.")
     return Upload(cells.name, names, outputs, runs, unusable, notes, factors)
-
-
-def occurrence(labels: Ints) -> Ints:
-    """How many earlier entries have the same label."""
-    return pd.Series(labels).groupby(labels, sort=False).cumcount().to_numpy()
-
-
-def pair_codes(first: Ints, second: Ints) -> Ints:
-    """A code for each distinct pair, in order of appearance."""
-    codes, distinct = pd.factorize(second)
-    return pd.factorize(first * len(distinct) + codes)[0]
 
 
 def _without_summaries(cells: Cells, layout: Layout) -> Cells:
@@ -263,7 +253,7 @@ def _long(
             f"{names[output[at]]!r} for the same run. If another column tells them apart, add it "
             "to system= or output=; if they are separate runs, give each its own replication id."
         )
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(run), prepend=-1))
+    first = np.flatnonzero(is_first(run))
     gaps = np.isnan(grid)
     for at in np.flatnonzero(gaps.any(axis=1)).tolist():
         row = cells.rows[first[gaps[at].argmax()]]

@@ -26,7 +26,7 @@ class Options:
     header_row: int | None = None
     """Counted from 1, as in an editor; 0 when there is no header."""
     decimal: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str = "utf-8"
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
