@@ -6,6 +6,7 @@ from rsfeas.models.files.demand import read_demand
 from rsfeas.models.loading import load_model
 from rsfeas.models.python import Model
 from rsfeas.models.table import read_replications
+from rsfeas.select import select_by_duels, select_by_fidelity
 from rsfeas.study import Study
 from rsfeas.version import VERSION as __version__
 
@@ -22,4 +23,6 @@ __all__ = [
     "load_model",
     "read_demand",
     "read_replications",
+    "select_by_duels",
+    "select_by_fidelity",
 ]

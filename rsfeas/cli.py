@@ -11,7 +11,6 @@ from rsfeas import sentences
 from rsfeas.criteria import BANDS
 from rsfeas.errors import InputError, RsfeasError, require_choice
 from rsfeas.models.loading import load_model
-from rsfeas.relaxation import relaxations
 from rsfeas.results import Screening
 from rsfeas.selection.pick import Pick
 from rsfeas.settings import METHODS
@@ -98,8 +97,8 @@ def run(
     limits = _limits(study, typed)
     study.notes["limits"] = limits
     try:
-        if limits:
-            study.screen(limits)
+        if limits and study.screen(limits).all_ruled_out and study.model.cheap:
+            study.relax(limits)
         pick = study.best(limits) if study.settings.objective else None
     finally:
         if save:
@@ -136,8 +135,9 @@ def _lines(study: Study, answer: Screening | None, pick: Pick | None) -> list[st
     if answer:
         lines += [f"Limits: {sentences.limits_words(settings, answer.limits)}", ""]
         lines += [sentences.headline(answer, noun), *(f"  {name}" for name in answer.feasible)]
-        if not answer.feasible and not answer.undecided:
-            lines += [sentences.relaxation_words(settings, one) for one in relaxations(answer)]
+        if answer.all_ruled_out:
+            moves = study.known_relaxations(answer.limits)
+            lines += [sentences.relaxation_words(settings, study.model.names, one) for one in moves]
         lines += [answer.guarantee.words, *answer.notes]
     if pick:
         lines += ["", sentences.pick_headline(pick, settings, noun)]

@@ -70,6 +70,8 @@ class Chance(_Criterion):
     label: str = ""
     kind: Literal["chance"] = "chance"
 
+    digits: ClassVar[int] = 3
+    """Significant digits worth showing in an estimate."""
     sign: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
@@ -121,6 +123,8 @@ class Mean(_Criterion):
     _: KW_ONLY
     label: str = ""
     kind: Literal["mean"] = "mean"
+
+    digits: ClassVar[int] = 5
 
     def __post_init__(self) -> None:
         super().__post_init__()

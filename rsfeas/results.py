@@ -13,7 +13,7 @@ from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED, VERDICT_NA
 from rsfeas.selection.selector import Basis
 from rsfeas.settings import Settings
 
-PassKind = Literal["check", "screen", "region", "best"]
+PassKind = Literal["check", "screen", "region", "relax", "best"]
 PassEnding = Literal["finished", "budget", "out of data", "stopped", "failed"]
 
 
@@ -107,6 +107,10 @@ class Screening(Table):
     def overall(self) -> Verdicts:
         """Infeasible on any limit, else undecided on any, else feasible."""
         return np.hstack(list(self.codes.values())).min(axis=1)
+
+    @property
+    def all_ruled_out(self) -> bool:
+        return bool((self.overall == INFEASIBLE).all())
 
     def _with(self, verdict: int) -> list[Any]:
         return [self.systems[index] for index in np.flatnonzero(self.overall == verdict)]

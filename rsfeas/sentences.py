@@ -1,12 +1,14 @@
 """An answer in plain words, for pages, reports and the command line alike."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from rsfeas import promises
-from rsfeas.criteria import Chance, Constraint, amount, limit_words
+from rsfeas.compiled import Ints
+from rsfeas.criteria import Chance, Constraint, amount, limit_words, percent
 from rsfeas.errors import InputError
-from rsfeas.relaxation import Relaxation
-from rsfeas.results import Screening
+from rsfeas.feasibility.relaxation import Relaxation
+from rsfeas.results import Pass, Screening
 from rsfeas.selection.pick import Pick
 from rsfeas.settings import Settings
 
@@ -21,7 +23,14 @@ BASIS_WORDS = {
     "approximate": "This is proven for normal outputs, and otherwise approximate.",
     "none": "",
 }
-PASS_ENDINGS = {
+_QUESTIONS = {
+    "check": "Every threshold",
+    "screen": "Which meet the limits",
+    "region": "A region of limits",
+    "relax": "How far to relax",
+    "best": "Which to choose",
+}
+_ENDINGS = {
     "finished": "Finished",
     "budget": "Budget spent",
     "out of data": "Needs more runs",
@@ -51,7 +60,8 @@ def limits_words(settings: Settings, limits: Mapping[str, float]) -> str:
 
 def thresholds_words(settings: Settings, thresholds: Mapping[str, Sequence[float]]) -> str:
     return "; ".join(
-        f"{name} {', '.join(map(settings.constraints[name].format, values))}"
+        f"{name} {', '.join(map(settings.constraints[name].format, values[:8]))}"
+        + (f" and {len(values) - 8} more" if len(values) > 8 else "")
         for name, values in thresholds.items()
     )
 
@@ -70,16 +80,56 @@ def headline(answer: Screening, noun: Noun) -> str:
     return f"No {noun[0]} can be cleared at {limits}."
 
 
-def relaxation_words(settings: Settings, relaxation: Relaxation) -> str:
-    constraints = settings.constraints
+def first_words(title: str, settings: Settings, noun: Noun) -> str:
+    """What the screen is about, before anything has been simulated."""
+    return (
+        f"{title}. Each mark on the map is one {noun[0]}. A pass simulates each just long enough to "
+        f"tell, with {percent(settings.confidence)} confidence, whether it meets your limits. Then "
+        "move a slider: the map redraws at once from what is known, and the next pass settles only "
+        "what is still undecided."
+    )
+
+
+def forecast_words(more: Ints, noun: Noun) -> str:
+    undecided = count(int((more > 0).sum()), noun)
+    return f"Settling {undecided} should take about {roughly(more.sum())} more replications."
+
+
+def interval_words(constraint: Constraint, estimate: float, lower: float, upper: float) -> str:
+    about = f"about {constraint.format(estimate, constraint.digits)}"
+    if math.isinf(upper - lower):
+        return f"{about}, from too few or too alike runs to bound it"
+    ends = (constraint.format(end, constraint.digits) for end in (lower, upper))
+    return f"{about} (between {' and '.join(ends)})"
+
+
+def relaxation_words(settings: Settings, names: Sequence[str], relaxation: Relaxation) -> str:
+    constraints, several = settings.constraints, len(relaxation.limits) > 1
     binding = " and on ".join(constraints[name].words for name in relaxation.limits)
     targets = " and ".join(constraints[n].format(one) for n, one in relaxation.limits.items())
-    near = " and ".join(constraints[n].format(one, 3) for n, one in relaxation.estimates.items())
-    opening = f"The limits on {binding} bind" if len(relaxation.limits) > 1 else ""
-    return (
-        f"{opening or f'The limit on {binding} binds'}. Relaxing to {targets} should clear "
-        f"{relaxation.system}, estimated at {near}."
-    )
+    opening = f"The limits on {binding} bind" if several else f"The limit on {binding} binds"
+    if not relaxation.cleared:
+        return (
+            f"{opening}: {'they' if several else 'it'} must relax to about {targets}, or further."
+        )
+    cleared = some([names[index] for index in relaxation.cleared], 2)
+    return f"{opening}: relaxing {'them' if several else 'it'} to {targets} clears {cleared}."
+
+
+def pass_rows(settings: Settings, passes: Sequence[Pass]) -> list[dict[str, object]]:
+    """The history of passes, as it is shown on pages and in reports."""
+    return [
+        {
+            "Pass": past.number,
+            "Question": _QUESTIONS[past.kind],
+            "Thresholds added": thresholds_words(settings, past.added) or "none",
+            "New replications": past.new,
+            "Reused": past.reused,
+            "Guarantee": "Covered" if past.covered else "Not covered",
+            "Outcome": _ENDINGS[past.ending],
+        }
+        for past in passes
+    ]
 
 
 def pick_headline(pick: Pick, settings: Settings, noun: Noun) -> str:
@@ -94,10 +144,12 @@ def pick_headline(pick: Pick, settings: Settings, noun: Noun) -> str:
     return f"The {best} is still undecided.{leading}"
 
 
-def read_threshold(name: str, constraint: Constraint, typed: str, percent: bool = False) -> float:
-    """A typed threshold. "5%" is 0.05, and so is "5" for a chance when `percent` is set."""
+def read_threshold(
+    name: str, constraint: Constraint, typed: str, in_percent: bool = False
+) -> float:
+    """A typed threshold. "5%" is 0.05, and so is "5" for a chance with `in_percent`."""
     digits = typed.strip().removesuffix("%")
-    in_percent = typed.strip().endswith("%") or (percent and isinstance(constraint, Chance))
+    in_percent = typed.strip().endswith("%") or (in_percent and isinstance(constraint, Chance))
     try:
         number = float(f"{float(digits) / 100:.12g}") if in_percent else float(digits)
     except ValueError:

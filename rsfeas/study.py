@@ -14,6 +14,7 @@ from rsfeas.compiled import Ints
 from rsfeas.criteria import Constraint, Objective
 from rsfeas.errors import InputError, ModelError, require_choice, require_count
 from rsfeas.evidence import Evidence, Thresholds
+from rsfeas.feasibility.relaxation import Ladders, Relaxation
 from rsfeas.feasibility.settle import settle, unsettled
 from rsfeas.models.base import Simulator
 from rsfeas.models.loading import load_model
@@ -121,6 +122,14 @@ class Study:
         asked = self.evidence.thresholds(grid)
         return self.evidence.table(Table, asked, self._settle("region", asked, interrupt))
 
+    def relax(self, limits: Limits, *, interrupt: Interrupt = never) -> list[Relaxation]:
+        """For limits that no system meets, find how far each must relax to clear one."""
+        asked = self.evidence.thresholds(limits, single=True)
+        with self._exclusive():
+            requests = Ladders(self.evidence.judges, asked).requests(self.sampler.store)
+            self._run("relax", asked, requests, interrupt)
+        return self.known_relaxations(limits)
+
     def best(
         self, limits: Limits | None = None, method: str = "paired", *, interrupt: Interrupt = never
     ) -> Pick:
@@ -156,6 +165,12 @@ class Study:
             selector = self.evidence.best_feasible(asked)
             selector.assess()
             return self.evidence.pick(selector, asked, "paired", None)
+
+    def known_relaxations(self, limits: Limits) -> list[Relaxation]:
+        """What `relax` can say from the stored replications."""
+        asked = self.evidence.thresholds(limits, single=True)
+        with self.evidence.store.lock:
+            return Ladders(self.evidence.judges, asked).known()
 
     def latest_pick(self) -> Pick | None:
         """The latest call of `best` with its trace, as far as it has got."""

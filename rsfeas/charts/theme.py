@@ -7,6 +7,8 @@ against both backgrounds. Text and grid colours are left to the page's theme.
 from dataclasses import dataclass
 from typing import Any
 
+import plotly.graph_objects as go
+
 
 @dataclass(frozen=True)
 class Look:
@@ -54,3 +56,20 @@ def layout(height: int = 380, **overrides: Any) -> dict[str, Any]:
 
 # For `st.plotly_chart(config=...)`. The toolbar's logo links to an outside site.
 PLOTLY_CONFIG = {"displayModeBar": False}
+
+_RINGS = {
+    "Chosen": ("square-open", NEUTRAL),
+    "Current": ("hexagon-open", SERIES[1]),
+    "Pick": ("circle-open", ACCENT),
+}
+
+
+def ring(label: str, size: float) -> dict[str, Any]:
+    """The marker drawn around the system that is "Chosen", "Current" or the "Pick"."""
+    symbol, colour = _RINGS[label]
+    return {"symbol": symbol, "color": colour, "size": size, "line": {"width": 2.5}}
+
+
+def figure(traces: list[dict[str, Any]], height: int = 380, **overrides: Any) -> go.Figure:
+    """A figure from plain data, without Plotly's checks, which take longer than a redraw may."""
+    return go.Figure({"data": traces, "layout": layout(height, **overrides)}, _validate=False)

@@ -107,8 +107,10 @@ class BestFeasible(Selector):
             lo, _, hi = self._bands[name]
             ruled_out |= verdicts == INFEASIBLE
             doubtful |= (verdicts != FEASIBLE) & (estimate > hi)
-            ruling_out = np.maximum(ruling_out, progress(estimate - lo, estimate - lower))
             certified = verdicts == FEASIBLE
+            # Inside the band an interval can clear both edges, and more runs would not rule it out.
+            against = np.where(certified, 0.0, progress(estimate - lo, estimate - lower))
+            ruling_out = np.maximum(ruling_out, against)
             certifying[name] = np.where(certified, 1.0, progress(hi - estimate, upper - estimate))
         ruling_out[ruled_out] = 1.0
         return _Standing(ruled_out, ~ruled_out & ~doubtful, ruling_out, certifying)

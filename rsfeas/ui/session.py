@@ -36,6 +36,27 @@ def workspace() -> Workspace:
     return current
 
 
+def revise(**changes: Any) -> None:
+    """Change the open study's settings.
+
+    If that makes a new question, it becomes a study of its own and the earlier one is left whole.
+    """
+    current = workspace()
+    current.require_idle()
+    study = current.study
+    # Another method deserves a fair start, which costs nothing when the model is cheap.
+    if "method" in changes and study.replications and _is_cheap_to_restart(study):
+        open_study(study.restarted(**changes))
+    elif len((revised := study.revised(**changes)).passes) == len(study.passes):
+        current.replace_study(revised)
+    else:
+        open_study(revised)
+
+
+def _is_cheap_to_restart(study: Study) -> bool:
+    return study.model.cheap and study.sampler.store.runnable
+
+
 def open_study(study: Study) -> None:
     """Make this the tab's study, in place of the one it had open."""
     st.session_state[_KEY] = Workspace(study)

@@ -1,0 +1,104 @@
+"""Which systems meet my limits? What if I tighten them?"""
+
+import streamlit as st
+
+from rsfeas import promises, sentences, text
+from rsfeas.charts import theme
+from rsfeas.charts.intervals import interval_chart
+from rsfeas.charts.verdict_map import verdict_map
+from rsfeas.ui import actions, advanced, limits, progress, session
+from rsfeas.ui import answer as parts
+
+workspace = session.workspace()
+study = workspace.study
+model, objective = study.model, study.settings.objective
+
+if not study.settings.constraints:
+    st.subheader(f"{text.markdown(model.title)} has no limits to check yet.", anchor=False)
+    st.page_link("pages/model.py", label="Say what must not go wrong, on the Model page")
+    st.stop()
+
+with st.sidebar:
+    limits.controls(workspace, with_thresholds=True)
+    if (panel := st.expander("Advanced", key="advanced", on_change="rerun")).open:
+        with panel:
+            advanced.settings(workspace)
+
+kind, thresholds = actions.question(workspace)
+answer = study.known_at(workspace.limits)
+table = study.known(thresholds) if kind == "check" else answer
+pick = study.known_best(answer.limits) if actions.follows_best(workspace) else None
+more = study.forecast(thresholds, kind)
+last = study.passes[-1] if study.passes else None
+unfinished = (
+    last and last.ending in ("stopped", "budget", "failed") and last.thresholds == thresholds
+)
+
+st.subheader(text.markdown(sentences.headline(answer, model.noun)), anchor=False)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.button(
+        "Resume pass" if unfinished and more.any() and not workspace.busy else "Run pass",
+        key="run_pass",
+        type="primary",
+        on_click=actions.run_pass,
+        args=(workspace,),
+        disabled=workspace.busy or not more.any(),
+    )
+    if objective:
+        st.button(
+            f"Find the {promises.best_word(objective)} {model.noun[0]} that meets these limits",
+            on_click=actions.find_best,
+            args=(workspace,),
+            disabled=workspace.busy or (pick is not None and pick.status != "undecided"),
+        )
+    st.page_link("pages/walks.py", label="Watch the walks", icon="▶️")
+
+# One container, so that the charts keep their place however much is said above them.
+with st.container(gap="xsmall"):
+    progress.show(workspace)
+    if not study.replications:
+        st.caption("Set your limits on the left, then press Run pass to simulate.")
+    elif more.any() and not workspace.busy:
+        st.caption(text.markdown(sentences.forecast_words(more, model.noun)))
+    elif answer.feasible:
+        st.caption(text.markdown(f"Cleared: {sentences.some(answer.feasible, 6)}"))
+    if last and last.ending == "budget" and study.replications > study.budget / 2:
+        st.warning(
+            f"The budget of {study.budget:,} replications is spent. Raise it under Advanced."
+        )
+    if pick:
+        parts.pick(workspace, pick)
+    if answer.all_ruled_out:
+        parts.relaxations(workspace, answer)
+
+
+def choose() -> None:
+    for point in st.session_state["map"]["selection"]["points"][:1]:
+        workspace.choose(point["customdata"])
+
+
+chosen = workspace.chosen if study.replications else None
+left, right = st.columns(2)
+left.plotly_chart(
+    verdict_map(model, answer, chosen=chosen, pick=pick and pick.best),
+    key="map",
+    on_select=choose,
+    selection_mode="points",
+    config=theme.PLOTLY_CONFIG,
+)
+if study.replications:
+    chart = interval_chart(model, answer, pinned=workspace.pinned, chosen=chosen)
+    right.plotly_chart(chart, key="intervals", config=theme.PLOTLY_CONFIG)
+    parts.guarantee(workspace, table, answer)
+    parts.chosen_system(workspace, answer)
+else:
+    right.markdown(text.markdown(sentences.first_words(workspace.name, study.settings, model.noun)))
+
+if kind == "check":
+    st.markdown("##### Each threshold on its own")
+    parts.threshold_counts(table)
+if study.passes:
+    st.markdown("##### Passes")
+    parts.history(workspace)
+    if (panel := st.expander("Every verdict", key="verdicts", on_change="rerun")).open:
+        panel.dataframe(table.verdicts.astype({"system": str}), hide_index=True)

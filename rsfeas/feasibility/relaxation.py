@@ -1,0 +1,89 @@
+"""When nothing is feasible: which limit binds, and how far it must relax.
+
+A limit is loosened rung by rung, with the others held, until some system is cleared. Estimates
+alone would mislead here: a system that was ruled out on one limit has hardly been tested on the
+others.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from rsfeas.compiled import Floats
+from rsfeas.criteria import Chance, Constraint, shift
+from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED, Judge, Verdicts
+from rsfeas.feasibility.settle import settle
+from rsfeas.sampling.driver import Request
+from rsfeas.sampling.store import Store
+
+_RUNGS = np.arange(1, 141)
+_GROWTH = 1.2
+_LOOSEST_CHANCE = 0.999
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    limits: dict[str, float]
+    """The limits that move, at the first rung where not every system is ruled out."""
+    cleared: list[int]
+    """The systems cleared there. If there are none yet, the limits may have to move further."""
+
+
+class Ladders:
+    def __init__(self, judges: Mapping[str, Judge], limits: Mapping[str, Floats]) -> None:
+        self._judges, self._limits = judges, limits
+        self._rungs = {name: _rungs(judges[name].constraint, *limits[name]) for name in limits}
+
+    def known(self) -> list[Relaxation]:
+        """For each limit that could help by moving alone, its least move; else one for all."""
+        found = [self._climb([name]) for name in self._limits]
+        if not any(found):
+            found = [self._climb(list(self._limits))]
+        return [relaxation for relaxation in found if relaxation]
+
+    def requests(self, store: Store) -> Iterator[Request]:
+        while unproven := [relaxation for relaxation in self.known() if not relaxation.cleared]:
+            limits, before = self._moved(unproven[0].limits), store.used.sum()
+            asked = [(self._judges[name], values) for name, values in limits.items()]
+            for request in settle(store, asked, joint=True):
+                if (self._overall(limits) == FEASIBLE).any():
+                    break
+                yield request
+            if store.used.sum() == before:
+                return
+
+    def _moved(self, limits: Mapping[str, float]) -> dict[str, Floats]:
+        return {**self._limits, **{name: np.array([limit]) for name, limit in limits.items()}}
+
+    def _overall(self, limits: Mapping[str, Floats]) -> Verdicts:
+        tables = [self._judges[name].verdicts(values) for name, values in limits.items()]
+        return np.hstack(tables).min(axis=1)
+
+    def _climb(self, moving: list[str]) -> Relaxation | None:
+        def rung(height: int) -> dict[str, float]:
+            return {name: float(self._rungs[name][height]) for name in moving}
+
+        def has_hope(height: int) -> bool:
+            return bool((self._overall(self._moved(rung(height))) > INFEASIBLE).any())
+
+        # Verdicts only improve as a limit loosens.
+        height = bisect_left(range(len(_RUNGS)), True, key=has_hope)
+        if height == len(_RUNGS):
+            return None
+        overall = self._overall(self._moved(rung(height)))
+        return Relaxation(rung(height), np.flatnonzero(overall > UNDECIDED).tolist())
+
+
+def _rungs(constraint: Constraint, limit: float) -> Floats:
+    """Ever looser round numbers, a fifth apart in odds or in distance from the limit."""
+    if isinstance(constraint, Chance):
+        exact = np.minimum(shift(limit, _GROWTH**_RUNGS), max(limit, _LOOSEST_CHANCE))
+        grains = np.minimum(exact, 1 - exact) / 10
+    else:
+        distances = constraint.tolerance * _GROWTH ** (_RUNGS - 1)
+        exact, grains = limit + constraint.sign * distances, distances / 5
+    rounded = [round(x, -math.floor(math.log10(g))) for x, g in zip(exact, grains, strict=True)]
+    return constraint.sign * np.maximum.accumulate(constraint.sign * np.array(rounded))

@@ -1,0 +1,103 @@
+"""The parts of an answer that sit around its map."""
+
+import pandas as pd
+import streamlit as st
+
+from rsfeas import promises, sentences, text
+from rsfeas.charts import theme
+from rsfeas.criteria import limit_words
+from rsfeas.feasibility.judge import VERDICT_NAMES
+from rsfeas.results import Screening, Table
+from rsfeas.selection.pick import Pick
+from rsfeas.ui import actions
+from rsfeas.ui.workspace import Workspace
+
+_MOST_PASSES = 30
+
+
+def relaxations(workspace: Workspace, answer: Screening) -> None:
+    study = workspace.study
+    found = study.known_relaxations(answer.limits)
+    for place, relaxation in enumerate(found):
+        words = sentences.relaxation_words(study.settings, study.model.names, relaxation)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(text.markdown(words), width="stretch")
+            st.button(
+                "Use this",
+                f"relax:{place}",
+                on_click=workspace.set_limits,
+                args=(relaxation.limits,),
+            )
+    if study.sampler.store.runnable and not all(relaxation.cleared for relaxation in found):
+        st.button(
+            "Find exactly how far",
+            on_click=actions.find_relaxation,
+            args=(workspace,),
+            disabled=workspace.busy,
+        )
+
+
+def pick(workspace: Workspace, found: Pick) -> None:
+    study = workspace.study
+    headline = text.markdown(sentences.pick_headline(found, study.settings, study.model.noun))
+    promise = text.markdown(f"{found.promise} {sentences.BASIS_WORDS[found.basis]}")
+    glyph = "★ " if found.status == "selected" else ""
+    st.markdown(f"{glyph}**{headline}**", help=promise if found.promise else None)
+
+
+def guarantee(workspace: Workspace, table: Table, answer: Screening) -> None:
+    study, settings = workspace.study, workspace.study.settings
+    if table.guarantee.covered:
+        meanings = [
+            f"- {text.markdown(promises.band_words(settings.constraints[name], limit, settings.band))}"
+            for name, limit in answer.limits.items()
+        ]
+        words = f"{table.guarantee.words} {sentences.ABOUT_THE_MODEL}"
+        st.caption(text.markdown(words), help="\n".join(meanings))
+    else:
+        st.warning(text.markdown(table.guarantee.words))
+        if study.sampler.store.runnable:
+            st.button(
+                "Confirm on fresh random numbers",
+                on_click=actions.confirm,
+                args=(workspace,),
+                disabled=workspace.busy,
+            )
+    for note in table.notes:
+        st.caption(text.markdown(note))
+
+
+def chosen_system(workspace: Workspace, answer: Screening) -> None:
+    system, constraints = workspace.chosen, answer.settings.constraints
+    name, verdict = workspace.study.model.names[system], answer.overall[system]
+    runs = sentences.count(answer.counts[system], ("replication", "replications"))
+    lines = [f"**{text.markdown(name)}** is {sentences.VERDICT_WORDS[verdict]}, after {runs}."]
+    for key, codes in answer.codes.items() if answer.counts[system] else ():
+        glyph = theme.VERDICTS[VERDICT_NAMES[codes[system, 0]]].glyph
+        ends = (field[system] for field in answer.intervals[key][:3])
+        told = f"{constraints[key].words}: {sentences.interval_words(constraints[key], *ends)}"
+        lines.append(f"{glyph} {text.markdown(told)}")
+    st.markdown("  \n".join(lines))
+
+
+def threshold_counts(table: Table) -> None:
+    """How many systems meet each threshold, one constraint at a time."""
+    rows = [
+        {"Threshold": text.markdown(limit_words(table.settings.constraints[name], threshold))}
+        | {
+            words.capitalize(): int((verdicts == code).sum())
+            for code, words in sentences.VERDICT_WORDS.items()
+        }
+        for name, thresholds in table.thresholds.items()
+        for threshold, verdicts in zip(thresholds, table.codes[name].T, strict=True)
+    ]
+    st.table(pd.DataFrame(rows), hide_index=True)
+
+
+def history(workspace: Workspace) -> None:
+    study = workspace.study
+    rows = pd.DataFrame(sentences.pass_rows(study.settings, study.passes_so_far()[-_MOST_PASSES:]))
+    if workspace.busy and study.passes[-1].ending == "stopped":
+        rows.loc[len(rows) - 1, "Outcome"] = "Running"
+    shown = rows.map(lambda cell: text.markdown(f"{cell:,}" if isinstance(cell, int) else cell))
+    st.table(shown, hide_index=True)

@@ -1,0 +1,112 @@
+"""A slider and an exact box for each constraint, and the thresholds checked besides them."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.criteria import Chance, Constraint
+from rsfeas.errors import InputError
+from rsfeas.ui.workspace import Workspace
+
+# Steps that suit 0.1% as well as 50%.
+_RARE = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, 12]
+_COMMON = [15, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90, 95, 99]
+_CHANCES = [round(percent / 100, 6) for percent in _RARE + _COMMON]
+_MEAN_STEPS = 100
+
+
+def controls(workspace: Workspace, *, with_thresholds: bool = False) -> None:
+    limits, pinned = workspace.limits, workspace.pinned
+    for name, constraint in workspace.study.settings.constraints.items():
+        with st.container(gap="xsmall"):
+            _limit(workspace, name, constraint, limits[name])
+            if with_thresholds:
+                _thresholds(workspace, name, constraint, pinned[name])
+            if message := st.session_state.pop(f"refused:{name}", None):
+                st.error(text.markdown(message))
+
+
+def _limit(workspace: Workspace, name: str, constraint: Constraint, limit: float) -> None:
+    slider, box = f"slider:{name}", f"box:{name}"
+    st.session_state[slider], st.session_state[box] = limit, _typed(constraint, limit)
+    side = "at most" if constraint.sign > 0 else "at least"
+    words = f"{constraint.words[:1].upper()}{constraint.words[1:]}"
+    st.markdown(f"**{text.markdown(words)}**, {side}")
+    left, right = st.columns([5, 2], vertical_alignment="center", gap="small")
+    left.select_slider(
+        text.markdown(f"{name} limit"),
+        sorted({limit, *_steps(workspace, name, constraint)}),
+        format_func=lambda value: constraint.format(value, 12),
+        key=slider,
+        label_visibility="collapsed",
+        on_change=lambda: workspace.set_limits({name: st.session_state[slider]}),
+    )
+    right.text_input(
+        text.markdown(f"Exact {name} limit"),
+        key=box,
+        label_visibility="collapsed",
+        on_change=_guarded(
+            name,
+            lambda: workspace.set_limits({name: _read(name, constraint, st.session_state[box])}),
+        ),
+    )
+
+
+def _thresholds(
+    workspace: Workspace, name: str, constraint: Constraint, pinned: list[float]
+) -> None:
+    key, declared = f"pinned:{name}", workspace.study.model.question.thresholds.get(name, ())
+    st.session_state[key] = [_typed(constraint, value) for value in pinned]
+
+    def pin() -> None:
+        workspace.set_pinned(name, [_read(name, constraint, one) for one in st.session_state[key]])
+
+    st.multiselect(
+        text.markdown(f"More {name} thresholds"),
+        [_typed(constraint, value) for value in sorted({*declared, *pinned})],
+        key=key,
+        accept_new_options=True,
+        placeholder="Add thresholds to compare",
+        label_visibility="collapsed",
+        on_change=_guarded(name, pin),
+    )
+
+
+def _guarded(name: str, change: Callable[[], None]) -> Callable[[], None]:
+    """A refused value is explained beside its control, and the page stays as it was."""
+
+    def callback() -> None:
+        try:
+            change()
+        except InputError as error:
+            st.session_state[f"refused:{name}"] = str(error)
+
+    return callback
+
+
+def _typed(constraint: Constraint, value: float) -> str:
+    return constraint.format(value, 12).replace(",", "")
+
+
+def _read(name: str, constraint: Constraint, typed: str) -> float:
+    return sentences.read_threshold(name, constraint, typed, in_percent=True)
+
+
+def _steps(workspace: Workspace, name: str, constraint: Constraint) -> list[float]:
+    """For a mean, round steps across the estimates, or around the declared limit before any."""
+    if isinstance(constraint, Chance):
+        return _CHANCES
+    study = workspace.study
+    centre = study.model.question.limits.get(name, workspace.limits[name])
+    estimates = study.known_at({name: centre}).intervals[name].estimate
+    margin = (4 if study.replications else 25) * constraint.tolerance
+    low, high = np.nanmin([*estimates, centre]) - margin, np.nanmax([*estimates, centre]) + margin
+    places = -math.ceil(math.log10((high - low) / _MEAN_STEPS / 5))
+    step = 10.0**-places * next(
+        m for m in (1, 2, 5) if high - low <= _MEAN_STEPS * m * 10**-places * 1.01
+    )
+    multiples = range(math.floor(low / step), math.ceil(high / step) + 1)
+    return [round(multiple * step, places) for multiple in multiples]
