@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rsfeas.checkpoints import CHECKPOINTS
-from rsfeas.compiled import Floats, Ints, kernel
+from rsfeas.compiled import Flags, Floats, Ints, kernel
 from rsfeas.feasibility.brf import BRF
 from rsfeas.feasibility.interval import IntervalJudge
 from rsfeas.feasibility.judge import Verdicts
@@ -25,10 +25,15 @@ class IntervalPath(NamedTuple):
 
 def walk(judge: BRF, system: int, threshold: float, upto: int) -> Ints:
     """Σ(Y − I) after 0, 1, 2, … replications, until it reaches ±H or `upto`."""
-    dummies = _uniforms(judge.dummy_keys[system], upto) <= judge.band(threshold).centre
-    path = np.concatenate([[0], np.cumsum(_events(judge, system, upto) - dummies)])
+    steps = _events(judge, system, upto) - dummies(judge, system, threshold, upto)
+    path = np.concatenate([[0], np.cumsum(steps)])
     hits = np.flatnonzero(np.abs(path) == judge.height)
     return path[: hits[0] + 1] if len(hits) else path
+
+
+def dummies(judge: BRF, system: int, threshold: float, upto: int) -> Flags:
+    """I = 1{U ≤ h} for each replication, at the centre h of the threshold's band."""
+    return _uniforms(judge.dummy_keys[system], upto) <= judge.band(threshold).centre
 
 
 def envelope(judge: BRF, system: int, upto: int) -> tuple[Floats, Floats]:

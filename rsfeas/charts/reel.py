@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from rsfeas.charts import theme
 from rsfeas.charts.film import Bars, Film, Grid, Layer, Line, Panel, Plot, Range, Strip
-
-Floats = NDArray[np.float64]
+from rsfeas.compiled import Floats
+from rsfeas.feasibility.judge import VERDICT_NAMES
+from rsfeas.sentences import VERDICT_WORDS
 
 SLICES_A_PATH = 400  # of the clock; each keeps up to four points
 SLICES_A_FILM = 4000  # shared by all paths, so that hundreds of walks still play smoothly
@@ -53,7 +54,10 @@ def reel(film: Film) -> dict[str, Any]:
             "side": [_panel(panel, edges) for panel in film.side],
             "captions": captions,
             "stops": _stops(film, clock, [time for time, _ in captions]),
-            "verdicts": {name: vars(look) for name, look in theme.VERDICTS.items()},
+            "verdicts": {
+                name: vars(theme.VERDICTS[name]) | {"words": VERDICT_WORDS[code]}
+                for code, name in VERDICT_NAMES.items()
+            },
             "accent": theme.ACCENT,
         }
     )

@@ -68,7 +68,8 @@ function drawGrid({ pen, box, now, film, targets }, grid) {
       }
     }
     pen.shapes([[key + 6, bottom + below - 8]], 5, look);
-    key += 26 + pen.text(`${number(points[verdict].length)} ${verdict}`, key + 15, bottom + below - 8);
+    const words = `${number(points[verdict].length)} ${look.words}`;
+    key += 21 + pen.text(words, key + 14, bottom + below - 8, { room: box.right - key - 10 });
   }
   if (grid.chosen !== null) {
     const [x, y] = centre(grid.cells[grid.chosen]);
@@ -94,7 +95,7 @@ function drawGrid({ pen, box, now, film, targets }, grid) {
     const [column, row] = [Math.floor((x - left) / width), Math.floor((bottom - y) / height)];
     const index = grid.cells.findIndex((cell) => cell.column === column && cell.row === row);
     const cell = grid.cells[index];
-    return cell && { index, words: `${cell.name}: ${verdictAt(cell, now)}` };
+    return cell && { index, words: `${cell.name}: ${film.verdicts[verdictAt(cell, now)].words}` };
   });
 }
 

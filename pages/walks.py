@@ -1,0 +1,118 @@
+"""How is this verdict being reached?"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from rsfeas import narration, sentences, text
+from rsfeas.charts.walks import walks_film
+from rsfeas.scene import Scene
+from rsfeas.ui import actions, limits, progress, session
+from rsfeas.ui.player import play
+
+# Redrawing the overview pauses a running pass, for too long when there are more systems.
+MOST_WATCHED_LIVE = 500
+
+workspace = session.workspace()
+study, state = workspace.study, st.session_state
+model, store = study.model, study.sampler.store
+
+if not study.settings.constraints:
+    st.subheader(f"{text.markdown(model.title)} has no limits, so no walks yet.", anchor=False)
+    st.stop()
+
+with st.sidebar:
+    limits.controls(workspace, with_thresholds=True)
+
+kind, thresholds = actions.question(workspace)
+asked = {past.number: past.thresholds for past in study.passes if past.thresholds}
+if not asked or asked[max(asked)] != thresholds:
+    asked[len(study.passes) + 1] = thresholds
+
+
+def pass_words(number: int) -> str:
+    if number > len(study.passes):
+        return "Your limits now (no pass yet)"
+    added = sentences.thresholds_words(study.settings, study.passes[number - 1].added)
+    return f"Pass {number}" + (f": {added}" if added else "")
+
+
+headline = st.empty()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    state["walks:system"] = model.names[workspace.chosen]
+    st.selectbox(
+        text.markdown(model.noun[0].capitalize()),
+        model.names,
+        key="walks:system",
+        on_change=lambda: workspace.choose(model.index(state["walks:system"])),
+    )
+    constraint_box = st.container()
+    # With no key, the box returns to the latest entry whenever the list changes.
+    number = st.selectbox("Pass", sorted(asked, reverse=True), format_func=pass_words)
+    st.button(
+        "Run pass",
+        type="primary",
+        on_click=actions.run_pass,
+        args=(workspace,),
+        disabled=workspace.busy or not study.forecast(thresholds, kind).any(),
+    )
+
+
+def scene_of(name: str) -> Scene:
+    return Scene.of(study, workspace.chosen, name, number, asked[number], workspace.limits)
+
+
+if (wanted := state.get("walks:wanted")) not in asked[number]:
+    with store.lock:
+        wanted = scene_of(next(iter(asked[number]))).deciding_constraint()
+state["walks:constraint"] = wanted
+name = constraint_box.selectbox(
+    "Constraint",
+    list(asked[number]),
+    key="walks:constraint",
+    on_change=lambda: state.update({"walks:wanted": state["walks:constraint"]}),
+)
+
+scene = scene_of(name)
+with store.lock:
+    more = scene.steps_wanted()
+
+
+def walk_on() -> None:
+    state["walks:tried"] = scene.identity
+    workspace.start("Walking on", replace(scene).walk_on, more)
+
+
+# Only a built-in model is run unasked, and only once, so that Stop means stop.
+if more and model.cheap and not workspace.busy and state.get("walks:tried") != scene.identity:
+    walk_on()
+    with store.lock:
+        more = scene.steps_wanted()
+
+with st.container(gap="xsmall"):
+    progress.show(workspace)
+    if more and not workspace.busy:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"The walks need about {sentences.roughly(more)} more replications to end. "
+                "The study's verdicts will not change.",
+                width="stretch",
+            )
+            st.button("Simulate them", on_click=walk_on, disabled=workspace.busy)
+
+live = workspace.busy and len(store) <= MOST_WATCHED_LIVE
+
+
+@st.fragment(run_every=progress.POLL_SECONDS if live else None)
+def picture() -> None:
+    if workspace.chosen != scene.system:
+        st.rerun()
+    with store.lock:
+        latest = replace(scene)
+        film, remarks = walks_film(latest, growing=workspace.busy), narration.remarks(latest)
+        headline.subheader(text.markdown(narration.headline(latest)), anchor=False)
+    play(film, on_choose=workspace.choose)
+    st.caption(text.markdown(" ".join([*remarks, narration.key(scene)])))
+
+
+picture()

@@ -1,0 +1,165 @@
+"""The film of one scene: the ±H walks, the study's own method, and an overview of all systems."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rsfeas import narration, paths_taken
+from rsfeas.charts import film, theme
+from rsfeas.charts.verdict_map import places
+from rsfeas.criteria import Chance, amount
+from rsfeas.feasibility.brf import BRF
+from rsfeas.feasibility.judge import UNDECIDED, VERDICT_NAMES
+from rsfeas.feasibility.mpb import MPB
+from rsfeas.scene import Decisions, Ends, Scene
+from rsfeas.sentences import VERDICT_WORDS
+from rsfeas.settings import METHODS
+
+
+def walks_film(scene: Scene, *, growing: bool = False) -> film.Film:
+    study, walker, own, overall = scene.study, scene.walker, scene.own, scene.overall
+    judge = study.evidence.judges[scene.name]
+    walked = scene.walked()
+    plots = [_walks(scene, walker, walked, own)] if walker else []
+    if isinstance(judge, MPB):
+        plots += [_envelope(scene, judge, own)] if scene.used else []
+    elif not walker or (study.settings.method == "interval" and scene.used):
+        plots.append(_interval(scene, own))
+    length = max(1, scene.used, *(n for _, n in walked.values()))
+    end = max(length, int(overall.n.max()))
+    # A system that is settled early would be squeezed into a corner by the slowest one.
+    log = 4 * max(1, *(n for _, n in (*walked.values(), *own.values()))) < end
+    return film.Film(
+        scene.identity,
+        plots,
+        end,
+        side=[_overview(scene, overall)],
+        captions=narration.captions(scene, walked, own),
+        start=max(1, length // 1000) if log else 0,
+        log=log,
+        height=385,
+        growing=growing,
+    )
+
+
+def _colour(scene: Scene, threshold: float) -> str:
+    return theme.series(scene.thresholds.index(threshold))
+
+
+def _markers(scene: Scene, ends: Ends, heights: Mapping[float, float]) -> list[film.Layer]:
+    return [
+        film.Marker(
+            n,
+            heights[one],
+            f"{scene.constraint.format(one)}: {VERDICT_WORDS[verdict]}",
+            verdict=VERDICT_NAMES[verdict],
+            whole=one in scene.earlier,
+        )
+        for one, (verdict, n) in ends.items()
+        if verdict != UNDECIDED
+    ]
+
+
+def _last_verdict(ends: Ends) -> int:
+    """When the last threshold was decided, or 0 while any is open."""
+    return max(n for _, n in ends.values()) if all(verdict for verdict, _ in ends.values()) else 0
+
+
+def _walks(scene: Scene, walker: BRF, walked: Ends, own: Ends) -> film.Plot:
+    height, method = walker.height, scene.study.settings.method
+    paths = {one: paths_taken.walk(walker, scene.system, one, n) for one, (_, n) in walked.items()}
+    layers: list[film.Layer] = [
+        film.Rule(height, theme.INFEASIBLE, "+H: not cleared (infeasible)"),
+        film.Rule(-height, theme.FEASIBLE, "−H: cleared (feasible)"),
+    ]
+    for one, path in paths.items():
+        old, words = one in scene.earlier, scene.constraint.format(one)
+        label = f"{words} (earlier)" if old else words
+        line = np.arange(len(path)), path, _colour(scene, one), label
+        layers.append(film.Line(*line, step=True, whole=old, opacity=0.45 if old else 1))
+    layers += _markers(scene, walked, {one: path[-1] for one, path in paths.items()})
+    if method != "brf" and own != walked:
+        for name, ends in ((METHODS[method], own), ("BRF", walked)):
+            if stop := _last_verdict(ends):
+                layers.append(film.Moment(stop, f"{name} done: {stop:,}"))
+    if scene.stored:
+        layers.append(
+            film.Stretch(0, scene.stored, "Replayed from store", theme.ACCENT, whole=True)
+        )
+    if (longest := max(n for _, n in walked.values())) > scene.used > 0:
+        layers.append(film.Stretch(scene.used, longest, "Walked on for this picture"))
+    ticks = [(-height, f"−{height}"), (0, "0"), (height, f"+{height}")]
+    limits = (-1.4 * height, 1.4 * height)
+    title = "BRF's walks toward ±H"
+    return film.Plot(title, layers, limits=limits, ticks=ticks, weight=1.5)
+
+
+def _interval(scene: Scene, own: Ends) -> film.Plot:
+    judge, constraint = scene.study.evidence.intervals[scene.name], scene.constraint
+    lo, centre, hi = (constraint.sign * edge for edge in judge.band(np.array(scene.thresholds)))
+    layers: list[film.Layer] = [
+        film.Zone(min(edges), max(edges), _colour(scene, one), f"Band for {constraint.format(one)}")
+        for one, *edges in zip(scene.thresholds, lo, hi, strict=True)
+    ]
+    shown = [*lo, *hi]
+    if scene.used:
+        path = paths_taken.interval_path(judge, scene.system, np.array([scene.limit]), scene.used)
+        layers += [
+            film.Range(path.n, path.lower, path.upper, theme.NEUTRAL, "Interval", step=True),
+            film.Line(path.n, path.estimate, theme.NEUTRAL, "Estimate", dashed=True),
+        ]
+        shown.append(path.estimate[-1])
+    layers += _markers(scene, own, dict(zip(scene.thresholds, centre, strict=True)))
+    return _against_thresholds(scene, "The interval closes in", layers, shown)
+
+
+def _envelope(scene: Scene, judge: MPB, own: Ends) -> film.Plot:
+    lower, upper = paths_taken.envelope(judge, scene.system, scene.used)
+    n, band = np.arange(1, scene.used + 1), judge.band(np.array(scene.thresholds))
+    centres = dict(zip(scene.thresholds, band.centre, strict=True))
+    layers: list[film.Layer] = [film.Range(n, lower, upper, theme.NEUTRAL, "v_LB to v_UB")]
+    for one, centre in centres.items():
+        colour, later = _colour(scene, one), not judge.covers(np.array([one]))
+        layers.append(film.Rule(centre, colour, f"For {scene.constraint.format(one)}", dashed=True))
+        if later and "b" in judge.variant:
+            dummies = paths_taken.dummies(judge, scene.system, one, scene.used)
+            layers.append(film.Line(n, dummies.cumsum() / n, colour, "Dummy's mean", width=1))
+    layers += _markers(scene, own, centres)
+    shown = [*band.lo, *band.hi, np.clip((lower[-1] + upper[-1]) / 2, 0, 1)]
+    return _against_thresholds(scene, "MPB's envelope", layers, shown)
+
+
+def _against_thresholds(
+    scene: Scene, title: str, layers: list[film.Layer], shown: list[float]
+) -> film.Plot:
+    """Frame the bands and the final estimate; the first intervals are far wider than those."""
+    low, high = min(shown), max(shown)
+    limits = (low - (high - low), high + (high - low))
+    if not isinstance(scene.constraint, Chance):
+        return film.Plot(title, layers, limits=limits)
+    least = min(value for value in shown if value > 0)
+    if log := high > 6 * least:
+        limits = (least / 2.5, high * 2.5)
+    limits = (max(0.0, limits[0]), min(1.0, limits[1]))
+    return film.Plot(title, layers, limits=limits, log=log, percent=True)
+
+
+def _overview(scene: Scene, overall: Decisions) -> film.Grid:
+    model = scene.study.model
+    x, y, _ = places(model)
+    (xs, columns), (ys, rows) = (np.unique(at, return_inverse=True) for at in (x, y))
+    titles = [*model.axes, "", ""]
+    return film.Grid(
+        f"All {model.noun[1]}" + (", all limits together" if len(scene.limits) > 1 else ""),
+        [
+            film.Cell(name, column, row, [(n, VERDICT_NAMES[verdict])])
+            for name, column, row, verdict, n in zip(
+                model.names, columns, rows, *overall, strict=True
+            )
+        ],
+        columns=[amount(value) for value in xs] if titles[0] else (),
+        rows=[amount(value) for value in ys] if titles[1] else (),
+        column_title=titles[0],
+        row_title=titles[1],
+        chosen=scene.system,
+    )
