@@ -35,6 +35,11 @@ def inventory30_truth() -> pd.DataFrame:
     return _table(_over_30_periods).copy()
 
 
+def cost_chances(s: int, S: int) -> Floats:
+    """Over 12 periods, the chance of each total cost from 0 to COSTS − 1."""
+    return _Chain(s, S).cost_chances(12)
+
+
 class _Chain:
     def __init__(self, s: int, S: int) -> None:
         self.closing: Ints = np.arange(s - MOST_DEMAND, S + 1)

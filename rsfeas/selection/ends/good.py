@@ -40,14 +40,11 @@ class GoodSelection(Problem):
     def scores(self, tally: Tally) -> Floats:
         return tally.means
 
-    def doubt(self, tally: Tally, nominee: int, closed: bool) -> Doubt | None:
-        if self._known is not None or tally.squares.all():
-            return None
+    def doubt(self, tally: Tally, weighed: Nomination, closed: bool) -> Doubt | None:
         unvaried = tally.unvaried(self._seasoned)
-        if not unvaried.any():
+        if self._known is not None or not len(unvaried):
             return None
-        extra = (unvaried * np.ceil(tally.counts / 4)).astype(np.int64)
-        return Doubt(Pitfall("unseen", int(unvaried.argmax())), extra)
+        return Doubt(Pitfall("unseen", int(unvaried[0])), tally.extension(unvaried, self._seasoned))
 
     def _errors(self, tally: Tally) -> Floats:
         """The variance of each sample mean."""

@@ -25,7 +25,7 @@ class Nomination(NamedTuple):
 
 
 class Information(NamedTuple):
-    """A row for each pitfall: the measurements that bear on it, and N·KL to its nearest instance."""
+    """A row for each pitfall: its measurements, and their N·KL to its nearest instance."""
 
     measurements: Ints
     terms: Floats
@@ -84,6 +84,6 @@ class Problem(ABC):
         """A chance to move a pitfall's terms to the measurements that are best to buy."""
         return information
 
-    def doubt(self, tally: Tally, nominee: int, closed: bool) -> Doubt | None:
+    def doubt(self, tally: Tally, weighed: Nomination, closed: bool) -> Doubt | None:
         """Asked at every step; `closed` says that the run would otherwise stop."""
         return None

@@ -54,13 +54,16 @@ class Ends(Selector):
     def ranking(self) -> list[int]:
         return np.argsort(-self.problem.scores(self.tally), kind="stable").tolist()
 
+    def threshold(self) -> float:
+        return self.problem.threshold(int(self.counts.sum()))
+
     def _step(self) -> Ints | None:
         """Weigh the evidence, and return what to buy next, or None to stop."""
         weighed = nominee, evidence, answerable = self.problem.weigh(self.tally)
-        threshold = self.problem.threshold(int(self.counts.sum()))
+        threshold = self.threshold()
         weakest = int(evidence.argmin())
         least = float(evidence[weakest])
-        doubt = self.problem.doubt(self.tally, nominee, closed=least >= threshold)
+        doubt = self.problem.doubt(self.tally, weighed, closed=least >= threshold)
         shown = min(least, 2 * threshold)  # Constant outputs give evidence beyond any chart.
         if least >= threshold and doubt is None:
             self.settle(nominee, shown, threshold, answerable)
@@ -84,6 +87,12 @@ class Ends(Selector):
         progress = max(0.0, weighed.evidence.min() / threshold)
         growth = max(SMALLEST_STEP, LARGEST_STEP * (1 - progress))
         return _share(measurements, terms, problem.costs, tally.counts, growth, self._rng.random())
+
+
+class PlainEnds(Ends):
+    """As in the paper: a draw may send it back to a pitfall that the data have closed."""
+
+    skips_closed_pitfalls = False
 
 
 @kernel

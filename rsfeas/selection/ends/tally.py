@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rsfeas.compiled import Flags, Floats, Ints, kernel
+from rsfeas.compiled import Floats, Ints, kernel
 
 RARE = 0.02
 
@@ -22,9 +22,17 @@ class Tally:
     def variances(self) -> Floats:
         return self.squares / np.maximum(self.counts - 1, 1)
 
-    def unvaried(self, seasoned: int) -> Flags:
+    def unvaried(self, seasoned: int) -> Ints:
         """Outputs that have been constant so far, but for too few runs to be believed."""
-        return (self.squares == 0) & (self.counts < seasoned) & (self.counts > 0)
+        return ((self.squares == 0) & (self.counts < seasoned)).nonzero()[0]
+
+    def extension(self, measurements: Ints, seasoned: int) -> Ints:
+        """A quarter more of these measurements, pausing at the count where they are seasoned."""
+        counts = self.counts[measurements]
+        extra = np.zeros(len(self.counts), dtype=np.int64)
+        lacking = np.where(counts < seasoned, seasoned - counts, np.inf)
+        extra[measurements] = np.minimum(np.ceil(counts / 4), lacking)
+        return extra
 
 
 def seasoned_count(systems: int, alpha: float) -> int:

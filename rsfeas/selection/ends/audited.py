@@ -1,0 +1,89 @@
+"""The default multi-fidelity problem: it checks the bias bounds, and buys fidelities greedily."""
+
+from functools import cached_property
+
+import numpy as np
+
+from rsfeas.compiled import Flags, Floats, Ints, kernel
+from rsfeas.selection.ends.fidelity import MultiFidelity
+from rsfeas.selection.ends.problem import Doubt, Information, Nomination
+from rsfeas.selection.ends.tally import Tally
+from rsfeas.selection.selector import Pitfall
+
+SUSPICIOUS = 2.0
+"""A misfit of two standard errors is looked into before the run may stop."""
+TOP_PREMIUM = 3.0
+"""The top fidelity is bought when it is this many times the better value. It has the fewest runs,
+so a draw flatters it most."""
+
+
+class AuditedFidelity(MultiFidelity):
+    seasoned = 20
+    """Runs that a measurement needs before it can refute a bound, so that one outlier cannot."""
+
+    def draw(self, tally: Tally, rng: np.random.Generator) -> Floats:
+        """A draw, moved to the nearest instance that keeps to the bounds."""
+        values = super().draw(tally, rng)
+        truths, _ = self.fit(values, self.weights(tally))
+        return _confine(values, truths, self.bounds)
+
+    def focus(self, tally: Tally, information: Information) -> Information:
+        measurements, terms = information
+        return Information(measurements, _greedy(measurements, terms, tally.counts, self._prices))
+
+    def doubt(self, tally: Tally, weighed: Nomination, closed: bool) -> Doubt | None:
+        """Sample a system whose fidelities disagree, until they agree or a bound is refuted."""
+        if weighed.answerable:
+            return None
+        _, terms = self.fit(tally.means, self.trusted_weights(tally))
+        misfits = terms.sum(axis=1)
+        system, level = int(misfits.argmax()), self.joint_threshold(tally.counts.sum())
+        if misfits[system] <= (SUSPICIOUS if closed else level):
+            return None
+        refuted = self.contradicted(tally).any(axis=1)
+        if refuted.any():
+            return Doubt(Pitfall("bias", int(refuted.argmax())), None)
+        own = self.measurements[system]
+        unseasoned = (terms[system] > 0) & (tally.counts[own] < self.seasoned)
+        wanted = own[unseasoned] if misfits[system] > level else own[terms[system].argmax()]
+        return Doubt(Pitfall("bias", system), tally.extension(wanted, self.seasoned))
+
+    def contradicted(self, tally: Tally) -> Flags:
+        """For each system and fidelity, whether the data refute its bias bound."""
+        _, terms = self.fit(tally.means, self.trusted_weights(tally))
+        at_odds = terms > 0
+        refuted = terms.sum(axis=1) > self.joint_threshold(tally.counts.sum())
+        refuted &= ~(at_odds & (tally.counts.reshape(self.shape) < self.seasoned)).any(axis=1)
+        at_odds[:, -1] = False
+        return at_odds & refuted[:, None]
+
+    @cached_property
+    def _prices(self) -> Floats:
+        prices = self.costs.copy()
+        prices[self.measurements[:, -1]] *= TOP_PREMIUM
+        return prices
+
+
+@kernel
+def _confine(values: Floats, truths: Floats, bounds: Floats) -> Floats:
+    for index, value in enumerate(values):
+        truth, bound = truths[index // len(bounds)], bounds[index % len(bounds)]
+        values[index] = min(max(value, truth - bound), truth + bound)
+    return values
+
+
+@kernel
+def _greedy(measurements: Ints, terms: Floats, counts: Floats, prices: Floats) -> Floats:
+    """Move each system's terms to its fidelity with the most information for the price."""
+    levels = terms.shape[1] // 2
+    moved = np.zeros(terms.shape)
+    for row in range(len(terms)):
+        for first in (0, levels):
+            best, most = first, 0.0
+            for place in range(first, first + levels):
+                index = measurements[row, place]
+                worth = terms[row, place] / (counts[index] * prices[index])
+                if worth > most:
+                    best, most = place, worth
+            moved[row, best] = terms[row, first : first + levels].sum()
+    return moved
