@@ -65,7 +65,8 @@ def measure(effort: float) -> str:
         target = target_text(f"within {most}×", taken <= most * baseline) if most else ""
         size = f"{path.stat().st_size / 1e6:,.2f}"
         times = [f"{taken * 1000:,.0f}", f"{baseline * 1000:,.0f}", f"{taken / baseline:.1f}×"]
-        rows.append([label, size, *times, target])
+        reading = seconds(lambda: rsfeas.read_replications(path), 3) if ours is screen else taken
+        rows.append([label, size, f"{reading * 1000:,.0f}", *times, target])
 
     with tempfile.TemporaryDirectory() as folder:
         csv, parquet = Path(folder, "runs.csv"), Path(folder, "runs.parquet")
@@ -87,4 +88,4 @@ def measure(effort: float) -> str:
         label = "Demand, 2,700 parts × 51 months"
         add(f"{label}: one part", csv, lambda path: rsfeas.read_demand(path, 7), pd.read_csv)
         add(f"{label}: the list", csv, lambda path: read_demand_file(path).items, pd.read_csv)
-    return table(["File", "MB", "rsfeas (ms)", "pandas (ms)", "Ratio", "Target"], rows)
+    return table(["File", "MB", "Read (ms)", "In all (ms)", "pandas (ms)", "Ratio", "Target"], rows)

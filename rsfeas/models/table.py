@@ -17,7 +17,8 @@ from rsfeas.models.files.cells import Cells, Source, match_name, read_cells, row
 from rsfeas.models.files.codes import pair_codes
 from rsfeas.models.files.header import fold
 from rsfeas.models.files.layout import NETLOGO_RUN, Layout, Names, propose_layout
-from rsfeas.models.files.repeats import ROWS, is_sorted, repeats_across, repeats_within
+from rsfeas.models.files.overlap import ROWS, is_sorted
+from rsfeas.models.files.repeats import repeats_across, repeats_within
 from rsfeas.models.files.runs import NO_ID, Runs, Upload, read_runs
 
 
@@ -114,6 +115,8 @@ class TableModel(Simulator):
         known = np.empty(len(runs), dtype=bool)
         known[in_file_order] = repeats_across(self._runs, self._batch, upload, rows)
         fresh = runs.take(~known)
+        if not runs.numbered:
+            upload.notes.append(f"Repeated runs in {upload.name} were sought by value, not by id.")
         added = Added(len(fresh), repeated + int(known.sum()))
         joined = self._runs.join(fresh)
         batch = np.append(self._batch, np.full(len(fresh), self._batch.max() + 1))

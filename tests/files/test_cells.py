@@ -126,6 +126,20 @@ def test_a_broken_file_is_refused_with_its_cause(data, cause):
         read_replications(data)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_long_file_reads_like_a_short_one(encoding):
+    values = np.random.default_rng(1).normal(size=600)
+    lines = ["Café", "", "Scenario;Rep;cost"]
+    lines += [f"É{at % 2};{at // 2};{value}".replace(".", ",") for at, value in enumerate(values)]
+    options = {} if encoding == "utf-8-sig" else {"encoding": encoding}
+    for below in ([], [""], ["Total;;12,5", "End of report"]):
+        model = read_replications("\r\n".join(lines + below).encode(encoding), **options)
+        assert model.sample("É1").cost.tolist() == values[1::2].tolist()
+    for row, cause in [("É0;900;1.5", "'cost' holds '1.5'"), ("É0;900;1;5", "4 cells")]:
+        with pytest.raises(InputError, match=f"row 604.* {cause}"):
+            read_replications("\r\n".join([*lines, row]).encode(encoding), **options)
+
+
 def test_limits_count_the_unpacked_size(monkeypatch):
     monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 100_000)
     packed = io.BytesIO()

@@ -61,12 +61,24 @@ def test_every_layout_gives_the_same_months(spelling):
         (b"Date,Sales\n2024-01-31,4\n2024-02-29,0\n2024-03-31,7\nTotal,11\n", "month"),
         (b"Quarter,Sales\nQ4 2023,4\nQ1 2024,0\nQ2 2024,7\n", "quarter"),
         (b"Date,Sales\n45292,4\n45293,0\n45294,7\n", "day"),
+        (b"Month,Sales\nNov,4\nDec,0\nJan,7\n", "month"),
+        (b"Date,Sales\n2024-01-01,4\n2024-01-02,0\n2024-01-02,0\n2024-01-03,7\n", "day"),
         (b"Year,Jan,Feb,Mar\n2024,4,0,7\n", "month"),
     ],
 )
 def test_other_ways_to_write_periods(data, period):
     history = read_demand(data)
     assert (history.tolist(), history.attrs["period"]) == ([4, 0, 7], period)
+
+
+def test_items_under_any_heading():
+    days = ["2024-01-01", "2024-01-02"]
+    for data, item in [
+        (saved(Date=days * 2, Code=[11, 11, 12, 12], Sales=[1, 2, 3, 5]), 12),
+        (saved(Date=days * 2, Name=["B", "B", "Max", "Max"], Sales=[1, 2, 3, 5]), "Max"),
+        (saved(Date=days, P1=[1, 2], P2=[3, 5]), "P2"),
+    ]:
+        assert read_demand(data, item).tolist() == [3, 5]
 
 
 def test_blanks_are_missing_not_zero():

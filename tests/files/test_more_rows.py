@@ -75,6 +75,23 @@ def test_a_shuffled_cumulative_export_without_ids(kind):
     assert longer.sample("02")[:15].equals(model.sample("02"))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_export_that_starts_within_the_stored_runs(kind):
+    frame = runs(kind, 60)
+    model = read_replications(saved(frame[frame.Rep <= 40], ids=False))
+    longer = model.extended(saved(frame[frame.Rep > 20], ids=False))
+    assert stored(longer).tolist() == frame.y.tolist()
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_an_outcome_that_recurs_with_many_digits_is_not_a_repeat(ids):
+    frame = runs()
+    frame.loc[frame.Rep.isin([2, 5, 17]), "y"] = np.pi
+    assert read_replications(saved(frame[frame.Rep <= 10], ids)).added.repeated == 0
+    model = read_replications(saved(frame[frame.Rep <= 3], ids))
+    assert model.extended(saved(frame[frame.Rep > 3], ids)).added.repeated == 0
+
+
 def test_a_spreadsheet_may_drop_zeros_digits_and_the_id_column():
     frame = runs()
     resaved = frame.assign(Scenario=frame.Scenario.astype(int)).rename(columns=str.upper)
@@ -104,7 +121,7 @@ def test_numbering_that_starts_again_needs_saying():
 def test_when_values_cannot_tell_the_user_is_asked():
     zeros = runs().assign(y=0)
     model, more = read_replications(saved(zeros[zeros.Rep <= 10], False)), saved(zeros, False)
-    with pytest.raises(UnclearFile, match="replication column"):
+    with pytest.raises(UnclearFile, match="replication id"):
         model.extended(more)
     assert model.extended(more, rows="new").counts["01"] == 40
     assert model.extended(more, rows="cumulative").counts["01"] == 30

@@ -78,6 +78,17 @@ def parse_date(text: str, order: str, hint: str | None = None) -> Date | None:
     return ((date - _EPOCH).days, period) if 1800 <= date.year <= 2200 else None
 
 
+def with_years(texts: Sequence[str]) -> Sequence[str]:
+    """Bare month names in order, such as Nov, Dec, Jan, get years from 2001."""
+    if any(re.search(r"\d", text) for text in texts):
+        return texts
+    days = [date[0] for text in texts if (date := parse_date(text, "ymd"))]
+    turns = np.cumsum(np.diff(days, prepend=0) < 0)
+    if len(days) < len(texts) or turns[-1] > 1:
+        return texts
+    return [f"{text} {2001 + turn}" for text, turn in zip(texts, turns, strict=True)]
+
+
 def looks_like_date(text: str) -> bool:
     return any(parse_date(text, order) for order in ORDERS)
 

@@ -35,43 +35,46 @@ class _Dialect:
 
 def read_text(name: str, data: bytes, options: Options) -> Grid:
     try:
-        sample = data.decode(options.encoding)[:SAMPLE_CHARACTERS].removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
+        return _read(name, data, options)
+    except (csv.Error, pa.ArrowInvalid, UnicodeError, LookupError) as error:
+        if isinstance(error, csv.Error | pa.ArrowInvalid) and "UTF8" not in str(error):
+            cause = f"Is a quote left open? ({error})"
+            raise InputError(f"Cannot read {name} as a table. {cause}") from None
         raise UnclearFile(
             f"Cannot read {name} as text ({error}). Save it as 'CSV UTF-8', or name its "
             "encoding, such as encoding='cp1252' or encoding='utf-16'.",
             "encoding",
             ("cp1252", "utf-16"),
         ) from None
+
+
+def _read(name: str, data: bytes, options: Options) -> Grid:
+    text = io.TextIOWrapper(io.BytesIO(data), options.encoding, newline="")
+    sample = text.read(SAMPLE_CHARACTERS).removeprefix("\ufeff")
     if "\0" in sample:
         raise InputError(f"Cannot read {name}: it is not UTF-8 text, a workbook or Parquet.")
     lines = list(islice(io.StringIO(sample, newline=""), 4 * SAMPLE_ROWS))
-    try:
-        separator = _separator(lines, options.decimal)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        rows, ends = [], [0]
-        for row in islice(reader, SAMPLE_ROWS):
-            rows.append([cell.strip() for cell in row])
-            ends.append(reader.line_num)
-        above = header_end(name, rows, options)
-        header = rows[above - 1] if above else []
-        widths = Counter(len(row) for row in rows[above:] if any(row))
-        usual = max(widths, key=widths.__getitem__, default=1)
-        width = max(len(header), usual)
-        if header and any(any(row[len(header) :]) for row in rows[above:]):
-            width = len(header)
-        if not any(map(any, rows[above:])) and len(rows) < SAMPLE_ROWS:
-            raise InputError(f"There are no rows of data in {name}.")
-        if f'{separator} "' in sample:
-            data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
-        require_shape(name, _count(data, "\n" if "\n" in sample else "\r"), width)
-        measured, mark = _measurements(rows[above:], width, options.decimal)
-        dialect = _Dialect(options.encoding, separator, width, ends[above], measured, mark)
-        columns, short = _split(name, data, dialect, above + 1)
-    except (csv.Error, pa.ArrowInvalid) as error:
-        raise InputError(
-            f"Cannot read {name} as a table. Is a quote left open? ({error})"
-        ) from None
+    separator = _separator(lines, options.decimal)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, ends = [], [0]
+    for row in islice(reader, SAMPLE_ROWS):
+        rows.append([cell.strip() for cell in row])
+        ends.append(reader.line_num)
+    above = header_end(name, rows, options)
+    header = rows[above - 1] if above else []
+    widths = Counter(len(row) for row in rows[above:] if any(row))
+    usual = max(widths, key=widths.__getitem__, default=1)
+    width = max(len(header), usual)
+    if header and any(any(row[len(header) :]) for row in rows[above:]):
+        width = len(header)
+    if not any(map(any, rows[above:])) and len(rows) < SAMPLE_ROWS:
+        raise InputError(f"There are no rows of data in {name}.")
+    if f'{separator} "' in sample:
+        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    require_shape(name, _count(data, "\n" if "\n" in sample else "\r"), width)
+    measured, mark = _measurements(rows[above:], width, options.decimal)
+    dialect = _Dialect(options.encoding, separator, width, ends[above], measured, mark)
+    columns, short = _split(name, data, dialect, above + 1)
     points = separator == "," or width == 1
     return Grid(header, columns, above + 1, points, short, above > 1, mark)
 
@@ -162,7 +165,6 @@ def _split(
                 column_types=types,
                 null_values=[""],
                 decimal_point=dialect.mark or ".",
-                check_utf8=False,
             ),
         )
 

@@ -12,6 +12,7 @@ from rsfeas.compiled import Floats, Ints
 from rsfeas.errors import InputError
 from rsfeas.models.files import dates
 from rsfeas.models.files.cells import SUMMARY, Cells
+from rsfeas.models.files.codes import is_first
 from rsfeas.models.files.dates import Calendar, looks_like_date
 from rsfeas.models.files.header import fold, is_unnamed, key, tidy
 from rsfeas.models.files.source import UnclearFile, require_size
@@ -55,7 +56,7 @@ def read_entries(
     beside = [c for c in cells.header if c not in across]
     # Numbers along the top are periods, unless a column of dates shows them to be part numbers.
     dated = [c for c in cells.named(_DATE) if key(c) != "year" and _holds_dates(cells, c)]
-    numbered = all(map(str.isdecimal, across))
+    numbered = all(re.fullmatch(r"[a-zA-Z]?\d+", column) for column in across)
     if len(across) >= 2 and not (date or quantity or (dated and numbered)):
         return _periods_across(cells, across, item or _label_column(cells, beside), order)
     return _periods_down(cells, item, date, quantity, order)
@@ -104,6 +105,8 @@ def _periods_down(
     free = [c for c in free if c not in when and c not in cells.named(_DATE)]
     if item is None:
         item = next((c for c in cells.named(_ITEM) if c in free and key(c) != "stock"), None)
+    if item is None and when:
+        item = _unnamed_item(cells, when, [c for c in free if c not in cells.named(_QUANTITY[0])])
     figures = [c for c in free if c != item and cells.is_numeric(c)]
     figures = [c for c in figures if not is_unnamed(c)] or figures
     named = next((n for p in _QUANTITY if (n := [c for c in cells.named(p) if c in free])), [])
@@ -118,6 +121,7 @@ def _periods_down(
             f"No column of {cells.name} holds quantities. Its columns: {cells.header}."
         )
     cells = _without_totals(cells, [*when, item or cells.header[0]])
+    cells = _without_copies(cells, when, item, quantities[0])
     if item is None and (not when or len(cells.groups(when)[1]) < len(cells)):
         texts = [c for c in free if c not in figures and c not in quantities]
         item = next((c for c in texts if 2 * len(cells.coded(c)[1]) <= len(cells)), None)
@@ -133,6 +137,9 @@ def _periods_down(
     notes = [*cells.notes, *_unused(cells, [*when, item, *quantities])]
     if when:
         calendar, steps = _column_calendar(cells, when, order)
+        yearless = not any(cells.matches(column, r"\d").any() for column in when)
+        if yearless and len(cells.groups([*when, *filter(None, [item])])[1]) < len(cells):
+            raise InputError(f"The months in {cells.name} repeat, and have no years. Add them.")
     else:
         steps = pd.Series(rows).groupby(rows).cumcount().to_numpy() + 1
         calendar = Calendar(None, steps, steps)
@@ -140,6 +147,31 @@ def _periods_down(
     if len(quantities) > 1:
         names, rows = quantities, np.repeat(np.arange(len(quantities)), len(cells))
     return Entries(names, rows, np.tile(steps, len(quantities)), values, calendar, notes)
+
+
+def _unnamed_item(cells: Cells, when: list[str], columns: list[str]) -> str | None:
+    """The column, such as a numeric code, that alone tells apart the rows of one date."""
+    if 2 * len(cells.groups(when)[1]) > len(cells) + 1:
+        return None
+    for column in columns[:-1] if len(columns) == len(cells.header) - len(when) else columns:
+        recurs = 2 * len(cells.coded(column)[1]) <= len(cells) + 1
+        if recurs and len(cells.groups([*when, column])[1]) == len(cells):
+            return column
+    return None
+
+
+def _without_copies(cells: Cells, when: list[str], item: str | None, quantity: str) -> Cells:
+    """In a table of one row a period, an identical second row is a paste and not a second sale."""
+    keys = [*when, *filter(None, [item])]
+    if not when or (slots := len(cells.groups(keys)[1])) == len(cells):
+        return cells
+    rows, firsts = cells.groups(cells.header)
+    items = len(cells.coded(item)[1]) if item else 1
+    full = slots >= 0.9 * items * len(cells.groups(when)[1])
+    varied = 2 * np.bincount(cells.coded(quantity)[0]).max() <= len(cells)
+    if len(firsts) == slots and full and varied:
+        return cells.without(~is_first(rows), "the same row again")
+    return cells
 
 
 def _holds_dates(cells: Cells, column: str) -> bool:
@@ -187,6 +219,7 @@ def _calendar(
     texts: Sequence[str], cite: Callable[[int], str], order: str | None, hint: str | None = None
 ) -> Calendar:
     """The one reading that fits every date, or the only one that leaves few gaps."""
+    texts = dates.with_years(texts)
     readings: dict[str, Calendar] = {}
     fewest: list[int] = []
     for name in [order] if order else dates.ORDERS:
@@ -221,7 +254,12 @@ def _calendar(
 
 
 def _without_totals(cells: Cells, labels: list[str]) -> Cells:
-    totals = [cells.matches(column, SUMMARY) for column in labels]
+    totals = []
+    for column in labels:
+        # An item may be called Max, but then it has more than one row.
+        codes, _ = cells.coded(column)
+        once = np.bincount(codes)[codes] == 1
+        totals.append(cells.matches(column, SUMMARY) & (once | cells.matches(column, "(?i)total")))
     return cells.without(np.logical_or.reduce(totals), "a total")
 
 

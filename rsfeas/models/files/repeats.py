@@ -13,16 +13,12 @@ from rsfeas.models.files.likeness import (
     agree,
     exact_labels,
     resolution,
-    shared_labels,
     surprise,
     telling,
 )
+from rsfeas.models.files.overlap import CERTAIN_BITS, overlap
 from rsfeas.models.files.runs import NO_ID, Runs, Upload
 from rsfeas.models.files.source import UnclearFile
-
-ROWS = ("new", "cumulative")
-LIKELY_BITS = 10
-CERTAIN_BITS = 30
 
 
 def repeats_within(upload: Upload) -> Flags:
@@ -64,7 +60,11 @@ def _copies(runs: Runs) -> Flags:
     bits = surprise(runs.system, labels) + CERTAIN_BITS * sure / 2
     while size := _pasted_block(labels[~copies], bits[~copies]):
         copies[np.flatnonzero(~copies)[size : 2 * size]] = True
-    return copies | (again & sure)
+    # One pair in each of several systems may be an outcome that recurs, as when nothing fails.
+    twins = again & sure & ~copies
+    lone = np.sum(again & ~copies) == 1 and len(runs) >= 20
+    several = np.bincount(runs.system, twins) >= 2
+    return copies | (twins & (several[runs.system] | lone))
 
 
 def _pasted_block(labels: Ints, bits: Floats) -> int:
@@ -110,9 +110,7 @@ def repeats_across(old: Runs, batch: Ints, upload: Upload, rows: str | None) -> 
         unmatched[twins] = False
     if unmatched.any() and not repeated.all():
         rest = np.flatnonzero(~repeated)
-        repeated[rest] = _by_value(
-            old.take(unmatched), batch[unmatched], new.take(rest), units, rows
-        )
+        repeated[rest] = overlap(old.take(unmatched), batch[unmatched], new.take(rest), units, rows)
     return repeated
 
 
@@ -126,85 +124,3 @@ def _clash(upload: Upload, first: Runs, second: Runs, units: Floats) -> tuple[in
         f"{upload.systems[first.system[run]]!r}, but {upload.outputs[output]!r} differs: "
         f"{first.values[output, run]:.12g} and {second.values[output, run]:.12g}"
     )
-
-
-def _by_value(old: Runs, batch: Ints, new: Runs, units: Floats, rows: str | None) -> Flags:
-    was, now = shared_labels(old, new, units)
-    stored = np.bincount(was, minlength=now.max() + 1)
-    offered = np.bincount(now, minlength=len(stored))
-    matched = occurrence(now) < stored[now]
-    if rows == "cumulative" or not matched.any():
-        return matched
-    size = max(old.system.max(), new.system.max()) + 1
-    olds, news = (np.bincount(runs.system, minlength=size) for runs in (old, new))
-    sure = np.isin(now, was[telling(old, units, float(olds @ news))]) & matched
-    present = news[old.system] > 0
-    back = occurrence(was) < offered[was]
-    # The file holds whole earlier uploads and nothing else that is stored, or it holds nothing new.
-    whole = [n for n in np.unique(batch[present]) if back[present & (batch == n)].all()]
-    contained = bool(matched.all() or back[present].all())
-    if sure.any() and (contained or sure.sum() == matched.sum()):
-        return matched
-    opening, bits, everywhere = _same_opening(old, batch, was, new, now)
-    if old.numbered and new.numbered and not sure.any():
-        return opening & (everywhere and bits >= CERTAIN_BITS)
-    needed = CERTAIN_BITS if rows == "new" else LIKELY_BITS
-    if everywhere and (bits >= needed or sure.any()):
-        return opening | sure
-    # Good-Turing: m fresh runs hit a value seen once in n with chance about 2·N₂·m / (N₁·n).
-    once = present & (stored[was] == 1)
-    chance = 2 * (np.sum(stored == 2) + 1) * len(new) / max(once.sum() * present.sum(), 1)
-    hits, expected = int(back[once].sum()), chance * once.sum()
-    striking = hits > expected and hits * np.log2(hits / expected / np.e) + expected >= needed
-    if (striking or sure.any()) and (contained or (np.all(stored[now[matched]] == 1) and whole)):
-        return matched
-    if sure.any() and np.array_equal(matched, sure | (matched & (stored[now] == 1))):
-        return matched
-    same_rows = any(np.sum(batch == number) == len(new) for number in whole)
-    resorted = whole and is_sorted(new)
-    if rows == "new" or not (sure.any() or striking or everywhere or same_rows or resorted):
-        return sure
-    raise UnclearFile(
-        f"{matched.sum():,} of these {len(new):,} runs have the same values as stored ones, and "
-        "nothing shows whether they are the same runs. Add a replication column, or pass "
-        "rows='new' if all are further runs, or rows='cumulative' if the file holds the earlier "
-        "runs too.",
-        "rows",
-        ROWS,
-    )
-
-
-def _same_opening(
-    old: Runs, batch: Ints, was: Ints, new: Runs, now: Ints
-) -> tuple[Flags, float, bool]:
-    """Where systems open with earlier uploads in their order; the surprise; whether all do."""
-    bits = surprise(old.system, was)
-    stored = pd.Series(old.system).groupby(old.system).indices
-    opening, everywhere = np.zeros(len(new), dtype=bool), True
-    patterns: dict[bytes, float] = {}
-    for system, offered in pd.Series(new.system).groupby(new.system).indices.items():
-        if system not in stored:
-            continue
-        own = stored[system][np.lexsort((old.row[stored[system]], batch[stored[system]]))]
-        done = 0
-        for block in np.split(own, np.flatnonzero(np.diff(batch[own])) + 1):
-            block = block[: len(offered) - done]
-            if len(block) and np.array_equal(was[block], now[offered[done : done + len(block)]]):
-                done += len(block)
-                # Under common random numbers systems share a pattern, which is evidence only once.
-                patterns[old.values[:, block].tobytes()] = bits[block].sum()
-        opening[offered[:done]] = True
-        everywhere &= done > 0
-    return opening, sum(patterns.values()), everywhere
-
-
-def is_sorted(runs: Runs) -> bool:
-    """Whether some output only rises, or only falls, within every system, as after a sort."""
-    order = np.argsort(runs.system, kind="stable")
-    system = runs.system[order]
-    for values in runs.values:
-        steps = np.diff(values[order]) * (np.diff(system) == 0)
-        varying = np.isin(system, system[1:][steps != 0]).sum()
-        if varying >= 10 and (steps.min() >= 0 or steps.max() <= 0):
-            return True
-    return False

@@ -20,6 +20,8 @@ from rsfeas.models.files.source import MAX_CELLS, require_size
 
 NO_ID = -1
 ONLY_SYSTEM = "All runs"
+_DECIMAL = re.compile(r"(-?\d+)[.,](\d+)")
+_DIGITS = re.compile(r"((?:(?<![^=])-)?[0-9]+(?:\.[0-9]+)?)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,8 +163,10 @@ def _systems(cells: Cells, layout: Layout, ids: Ints) -> tuple[Ints, list[str], 
 
 def _label(cell: object) -> str:
     """The cell as a name: 12.0 is 12, and 0,5 is 0.5, but 001 keeps its zeros."""
-    text = re.sub(r"^(-?\d+)[.,]00?$", r"\1", tidy(str(cell)))
-    return re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text)
+    text = tidy(str(cell))
+    if not (number := _DECIMAL.fullmatch(text)):
+        return text
+    return number[1] if number[2] in ("0", "00") else f"{number[1]}.{number[2]}"
 
 
 def _one_spelling(labels: list[str], groups: Ints, ids: Ints) -> list[str]:
@@ -179,7 +183,7 @@ def _one_spelling(labels: list[str], groups: Ints, ids: Ints) -> list[str]:
 
 
 def _natural(name: str) -> tuple[list[str | float], str]:
-    parts = re.split(r"((?:(?<![^=])-)?[0-9]+(?:\.[0-9]+)?)", name.casefold())
+    parts = _DIGITS.split(name.casefold())
     return [float(part) if at % 2 else part for at, part in enumerate(parts)], name
 
 
