@@ -102,7 +102,15 @@ class Cells:
 
     def matches(self, column: str, pattern: str) -> Flags:
         codes, texts = self.coded(column)
-        return flags(pc.match_substring_regex(texts, pattern))[codes]
+        found = flags(pc.match_substring_regex(texts, pattern))
+        return found[codes] if found.any() else np.zeros(len(self), dtype=bool)
+
+    def is_only(self, column: str, rows: Flags) -> Flags:
+        """Those of the rows whose cell is the only one of its kind in the column."""
+        if not rows.any():
+            return rows
+        codes, _ = self.coded(column)
+        return rows & (np.bincount(codes)[codes] == 1)
 
     def groups(self, columns: Iterable[str]) -> tuple[Ints, Ints]:
         """Each row's group by these columns, in order of appearance, and each group's first row."""

@@ -3,16 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from rsfeas.compiled import Flags, Ints
+from rsfeas.compiled import Flags, Floats, Ints
+
+
+def all_distinct(values: Ints | Floats) -> bool:
+    """The usual case, which a sort shows much sooner than a hash table."""
+    if np.all(values[1:] > values[:-1]):
+        return True
+    ordered = (np.sort(part) for part in (values[:1000], values))
+    return all(np.all(part[1:] != part[:-1]) for part in ordered)
 
 
 def first_seen(keys: Ints, possible: float = np.inf) -> Ints:
     """A code for each distinct key, of which there are at most `possible`."""
-    if possible >= len(keys):
-        # Often all are distinct, which a sort shows much sooner than a hash table.
-        ordered = np.sort(keys)
-        if np.all(ordered[1:] != ordered[:-1]):
-            return np.arange(len(keys))
+    if possible >= len(keys) and all_distinct(keys):
+        return np.arange(len(keys))
     return pd.factorize(keys, size_hint=int(min(possible, 4096)))[0]
 
 

@@ -257,9 +257,8 @@ def _without_totals(cells: Cells, labels: list[str]) -> Cells:
     totals = []
     for column in labels:
         # An item may be called Max, but then it has more than one row.
-        codes, _ = cells.coded(column)
-        once = np.bincount(codes)[codes] == 1
-        totals.append(cells.matches(column, SUMMARY) & (once | cells.matches(column, "(?i)total")))
+        found = cells.matches(column, SUMMARY)
+        totals.append(cells.is_only(column, found) | (found & cells.matches(column, "(?i)total")))
     return cells.without(np.logical_or.reduce(totals), "a total")
 
 

@@ -45,7 +45,9 @@ def read_workbook(name: str, data: bytes, options: Options) -> Grid:
         )
         last_row, last_column = sheet.end or (0, 0)
         require_shape(name, last_row + 1, last_column + 1)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) if sheet.end else []
+        rows: list[list[Any]] = []
+        if sheet.end:
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise InputError(f"Cannot open {name} as a workbook: {error}.") from None
     sample = [[_cell_text(cell).strip() for cell in row] for row in rows[:SAMPLE_ROWS]]

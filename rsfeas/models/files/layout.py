@@ -115,13 +115,11 @@ def summary_rows(cells: Cells, system: Sequence[str], replication: str | None) -
     if replication:
         found |= cells.matches(replication, SUMMARY)
     elif system:
-        codes, _ = cells.coded(system[0])
-        found |= cells.matches(system[0], SUMMARY) & (np.bincount(codes)[codes] == 1)
+        found |= cells.is_only(system[0], cells.matches(system[0], SUMMARY))
     if cells.is_numeric(first):
         found |= cells.matches(first, SUMMARY)
     elif first in system:
-        codes, _ = cells.coded(first)
-        found |= cells.matches(first, "(?i)^(grand )?total$") & (np.bincount(codes)[codes] == 1)
+        found |= cells.is_only(first, cells.matches(first, "(?i)^(grand )?total$"))
     return found
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rsfeas.compiled import Flags, Floats, Ints
-from rsfeas.models.files.codes import first_seen, pair_codes
+from rsfeas.models.files.codes import all_distinct, first_seen, pair_codes
 from rsfeas.models.files.runs import Runs
 
 COINCIDENCE = 1e-3
@@ -45,6 +45,8 @@ def agree(first: Floats, second: Floats, units: Floats) -> Flags:
 
 def exact_labels(runs: Runs) -> Ints:
     """Equal labels for runs of one system with exactly the same values."""
+    if any(map(all_distinct, runs.values[:2])):
+        return np.arange(len(runs))
     digest = runs.system.astype(np.uint64)
     for values in runs.values:
         digest = pd.util.hash_array(digest, categorize=False) ^ (values + 0.0).view(np.uint64)
