@@ -37,6 +37,12 @@ def pass_words(number: int) -> str:
     return f"Pass {number}" + (f": {added}" if added else "")
 
 
+def run_pass() -> None:
+    if study.replications:
+        workspace.choose(workspace.chosen)  # Stay with the system that is being watched.
+    actions.run_pass(workspace)
+
+
 headline = st.empty()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     state["walks:system"] = model.names[workspace.chosen]
@@ -52,8 +58,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     st.button(
         "Run pass",
         type="primary",
-        on_click=actions.run_pass,
-        args=(workspace,),
+        on_click=run_pass,
         disabled=workspace.busy or not study.forecast(thresholds, kind).any(),
     )
 
@@ -98,21 +103,22 @@ with st.container(gap="xsmall"):
                 "The study's verdicts will not change.",
                 width="stretch",
             )
-            st.button("Simulate them", on_click=walk_on, disabled=workspace.busy)
+            st.button("Simulate them", on_click=walk_on)
 
 live = workspace.busy and len(store) <= MOST_WATCHED_LIVE
 
 
 @st.fragment(run_every=progress.POLL_SECONDS if live else None)
 def picture() -> None:
-    if workspace.chosen != scene.system:
-        st.rerun()
+    if workspace.chosen != scene.system and "chosen" in study.notes:
+        st.rerun()  # A click on the overview reruns only this fragment.
     with store.lock:
         latest = replace(scene)
         film, remarks = walks_film(latest, growing=workspace.busy), narration.remarks(latest)
         headline.subheader(text.markdown(narration.headline(latest)), anchor=False)
     play(film, on_choose=workspace.choose)
-    st.caption(text.markdown(" ".join([*remarks, narration.key(scene)])))
+    st.markdown(text.markdown(" ".join(remarks)))
 
 
 picture()
+st.caption(text.markdown(narration.key(scene)))

@@ -91,5 +91,5 @@ def key(scene: Scene) -> str:
     return (
         f"For the {promises.band_words(scene.constraint, scene.limit, settings.band)} "
         f"The overview shows the study's verdicts for {limits_words(settings, scene.limits)}. "
-        f"Click a {scene.study.model.noun[0]} there to watch it."
+        f"Click any {scene.study.model.noun[0]} there to watch it."
     )

@@ -54,6 +54,10 @@ def jointly(parts: list[Decisions]) -> Decisions:
     return Decisions(overall, np.where(overall == INFEASIBLE, first_failure, times.max(axis=0)))
 
 
+def _asked_before(study: Study, number: int, name: str) -> set[float]:
+    return {one for past in study.passes[: number - 1] for one in past.thresholds.get(name, ())}
+
+
 @dataclass(frozen=True)
 class Scene:
     """Read it once, holding the store's lock: a pass may be running, and verdicts are cached."""
@@ -82,22 +86,20 @@ class Scene:
     ) -> "Scene":
         """What is new in the pass comes first, and then what is nearest to the slider."""
 
-        def seen(name: str) -> set[float]:
-            passes = study.passes[: number - 1]
-            return {value for past in passes for value in past.thresholds.get(name, ())}
-
         def ranked(name: str) -> list[float]:
-            old = seen(name)
+            old = _asked_before(study, number, name)
             return sorted(asked[name], key=lambda one: (one in old, abs(one - sliders[name])))
 
         shown = sorted(ranked(name)[:MOST_THRESHOLDS])
-        earlier = frozenset(() if seen(name).issuperset(shown) else seen(name))
+        seen = _asked_before(study, number, name)
+        earlier = frozenset(() if seen.issuperset(shown) else seen)
         limits = {one: ranked(one)[0] for one in asked}
         return cls(study, system, name, number, shown, earlier, limits)
 
     @property
     def identity(self) -> str:
-        return repr((id(self.study), self.system, self.name, self.number, self.thresholds))
+        begun = self.number <= len(self.study.passes)
+        return repr((id(self.study), self.system, self.name, self.number, begun, self.thresholds))
 
     @property
     def constraint(self) -> Constraint:
@@ -134,11 +136,12 @@ class Scene:
         return jointly(list(self.at_limits.values()))
 
     def deciding_constraint(self) -> str:
-        """The limit that the system failed first, or else the one that took longest."""
+        """Of the limits that are new, the one that the system failed first, or else the slowest."""
 
-        def rank(name: str) -> tuple[int, int]:
+        def rank(name: str) -> tuple[bool, int, int]:
+            old = self.limits[name] in _asked_before(self.study, self.number, name)
             verdict, n = (int(field[self.system]) for field in self.at_limits[name])
-            return verdict, n if verdict == INFEASIBLE else -n
+            return old, verdict, n if verdict == INFEASIBLE else -n
 
         return min(self.limits, key=rank)
 

@@ -43,4 +43,6 @@ def visit(browser, start_server):  # in this order, pages close before their ser
 @pytest.fixture
 def page(server, visit):
     """The shared dashboard's home page, in a new session."""
-    return visit(server.url)
+    logged = len(server.output())
+    yield visit(server.url)
+    print(server.output()[logged:])  # pytest shows it if the test fails

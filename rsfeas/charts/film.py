@@ -82,6 +82,8 @@ class Moment:
     x: float
     label: str = ""
     colour: str = NEUTRAL
+    _: KW_ONLY
+    label_at: float = 0.7  # a share of the plot's height
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class Stretch:
     label: str = ""
     colour: str = NEUTRAL
     _: KW_ONLY
+    label_at: float = 0.25  # a share of the plot's height
     whole: bool = False  # shown from the start
 
 

@@ -25,8 +25,7 @@ def walks_film(scene: Scene, *, growing: bool = False) -> film.Film:
         plots += [_envelope(scene, judge, own)] if scene.used else []
     elif not walker or (study.settings.method == "interval" and scene.used):
         plots.append(_interval(scene, own))
-    length = max(1, scene.used, *(n for _, n in walked.values()))
-    end = max(length, int(overall.n.max()))
+    end = max(1, scene.used, int(overall.n.max()), *(n for _, n in walked.values()))
     # A system that is settled early would be squeezed into a corner by the slowest one.
     log = 4 * max(1, *(n for _, n in (*walked.values(), *own.values()))) < end
     return film.Film(
@@ -35,9 +34,8 @@ def walks_film(scene: Scene, *, growing: bool = False) -> film.Film:
         end,
         side=[_overview(scene, overall)],
         captions=narration.captions(scene, walked, own),
-        start=max(1, length // 1000) if log else 0,
         log=log,
-        height=385,
+        height=400,
         growing=growing,
     )
 
@@ -78,16 +76,20 @@ def _walks(scene: Scene, walker: BRF, walked: Ends, own: Ends) -> film.Plot:
         line = np.arange(len(path)), path, _colour(scene, one), label
         layers.append(film.Line(*line, step=True, whole=old, opacity=0.45 if old else 1))
     layers += _markers(scene, walked, {one: path[-1] for one, path in paths.items()})
-    if method != "brf" and own != walked:
+    # Labels go in the half that the main walk leaves empty.
+    near, far = (0.42, 0.25) if paths[scene.limit][-1] > 0 else (0.66, 0.77)
+    if method != "brf" and own != walked and scene.used:
         for name, ends in ((METHODS[method], own), ("BRF", walked)):
             if stop := _last_verdict(ends):
-                layers.append(film.Moment(stop, f"{name} done: {stop:,}"))
+                layers.append(film.Moment(stop, f"{name} done: {stop:,}", label_at=near))
     if scene.stored:
         layers.append(
-            film.Stretch(0, scene.stored, "Replayed from store", theme.ACCENT, whole=True)
+            film.Stretch(
+                0, scene.stored, "Replayed from store", theme.ACCENT, label_at=far, whole=True
+            )
         )
     if (longest := max(n for _, n in walked.values())) > scene.used > 0:
-        layers.append(film.Stretch(scene.used, longest, "Walked on for this picture"))
+        layers.append(film.Stretch(scene.used, longest, "Not used by the pass", label_at=far))
     ticks = [(-height, f"−{height}"), (0, "0"), (height, f"+{height}")]
     limits = (-1.4 * height, 1.4 * height)
     title = "BRF's walks toward ±H"

@@ -66,6 +66,8 @@ def serve(command=None, *, cwd=ROOT, env=None, data=None):
             _wait_until_listening(server)
             yield server
         finally:
+            if "Traceback" in (output := log.read_text(encoding="utf-8", errors="replace")):
+                print(output, file=sys.stderr)  # the page itself never shows one
             process.terminate()
             try:
                 process.wait(5)

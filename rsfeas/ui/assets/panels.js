@@ -1,6 +1,6 @@
 // The other panels, and the layout of a whole frame.
 
-const [TITLE, AXIS, STRIP, GUTTER, GAP] = [26, 22, 26, 56, 8]; // pixels
+const [TITLE, AXIS, STRIP, GUTTER, GAP] = [26, 32, 26, 56, 8]; // pixels
 const NARROW = 620; // below this width the side panels move underneath
 
 function drawStrip({ pen, box, x, now }, strip) {
@@ -137,14 +137,14 @@ function drawColumn(view, panels, { left, top, right, bottom }) {
 }
 
 function drawClockAxis(pen, film, box, x) {
-  const y = box.bottom + 15;
+  const [y, faint] = [box.bottom + 14, { align: "center", opacity: 0.75 }];
   const name = film.clock + (film.log ? " (log scale)" : "");
-  const named = box.right - pen.text(name, box.right, y, { align: "right", opacity: 0.75 });
+  pen.text(name, (box.left + box.right) / 2, y + 16, faint);
   pen.line(box.left, box.bottom, box.right, box.bottom, { opacity: 0.35 });
   for (const tick of x.ticks(70)) {
     pen.line(x(tick), box.bottom, x(tick), box.bottom + 4, { opacity: 0.35 });
-    if (x(tick) + pen.measure(number(tick)) / 2 + 8 > named) continue;
-    pen.text(number(tick), x(tick), y, { align: "center", opacity: 0.75 });
+    const words = number(tick);
+    pen.text(words, Math.min(x(tick), box.right + 10 - pen.measure(words) / 2), y, faint);
   }
 }
 

@@ -29,6 +29,8 @@ const through = (runs) => (path) => {
   }
 };
 
+const levelIn = (box, share) => box.bottom - share * (box.bottom - box.top);
+
 const LAYERS = {
   Line(view, layer) {
     const runs = runsUntil(view, layer, layer.y);
@@ -71,7 +73,7 @@ const LAYERS = {
   Moment({ pen, box, x, now, label }, layer) {
     if (layer.x > now) return;
     pen.line(x(layer.x), box.top, x(layer.x), box.bottom, { ...layer, dashed: true });
-    label(layer.label, Math.max(x(layer.x), box.left), box.top + 0.3 * (box.bottom - box.top), 1);
+    label(layer.label, Math.max(x(layer.x), box.left), levelIn(box, layer.label_at), 1);
   },
 
   Stretch({ pen, box, x, now, label }, layer) {
@@ -79,7 +81,8 @@ const LAYERS = {
     const left = Math.max(x(layer.start), box.left);
     const right = x(layer.whole ? layer.end : Math.min(layer.end, now));
     pen.box(left, box.top, Math.max(1, right - left), box.bottom - box.top, layer.colour, 0.14);
-    label(layer.label, left, box.top + 0.75 * (box.bottom - box.top), -1);
+    const within = Math.min(left, box.right - pen.measure(layer.label) - 7);
+    label(layer.label, within, levelIn(box, layer.label_at), -1);
   },
 };
 
@@ -91,7 +94,7 @@ function placeLabels(pen, box, labels) {
     const left = x + 6 + width <= box.right ? x + 6 : Math.max(box.left + 6, x - 6 - width);
     const free = (at) =>
       taken.every(([l, r, t]) => left > r + 4 || left + width < l - 4 || Math.abs(at - t) >= 15);
-    const at = [0, 1, 1.6, 2.6, 3.6]
+    const at = [0, 1, 1.6, -1, 2.6, -2, 3.6]
       .map((lines) => clamp(y + 16 * lines * direction, box.top + 8, box.bottom - 8))
       .find(free);
     if (at === undefined) continue;
@@ -111,7 +114,7 @@ function drawPlot(view, plot) {
   if (now < film.end) pen.line(x(now), box.top, x(now), box.bottom, { opacity: 0.25 });
   const labels = [];
   const label = (...wanted) => wanted[0] && labels.push(wanted);
-  pen.clipped({ ...box, right: box.right + 9 }, () => {
+  pen.clipped({ ...box, left: box.left - 4, right: box.right + 9 }, () => {
     for (const layer of plot.layers) LAYERS[layer.kind]({ ...view, y, label }, layer);
   });
   placeLabels(pen, box, labels);
