@@ -140,6 +140,17 @@ def test_a_long_file_reads_like_a_short_one(encoding):
             read_replications("\r\n".join([*lines, row]).encode(encoding), **options)
 
 
+def test_a_large_file_on_disk(tmp_path):
+    runs = np.arange(60_000)
+    frame = pd.DataFrame({"Scenario": runs % 3, "Rep": runs // 3, "y": runs / 7, "late": runs % 2})
+    frame.to_csv(tmp_path / "runs.csv", index=False)
+    sample = read_replications(tmp_path / "runs.csv").sample("2", 20_000)
+    assert np.array_equal(sample, frame[["y", "late"]][2::3])
+    (tmp_path / "empty.csv").touch()
+    with pytest.raises(InputError, match="empty"):
+        read_replications(tmp_path / "empty.csv")
+
+
 def test_limits_count_the_unpacked_size(monkeypatch):
     monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 100_000)
     packed = io.BytesIO()

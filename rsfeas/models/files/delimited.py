@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from rsfeas.errors import InputError
 from rsfeas.models.files.grid import SAMPLE_ROWS, Grid, header_end
 from rsfeas.models.files.source import (
+    Content,
     Options,
     UnclearFile,
     require_shape,
@@ -29,11 +30,11 @@ class _Dialect:
     separator: str
     width: int
     skipped_lines: int
-    measured: list[int]
+    numeric: dict[int, pa.DataType]
     mark: str | None
 
 
-def read_text(name: str, data: bytes, options: Options) -> Grid:
+def read_text(name: str, data: Content, options: Options) -> Grid:
     try:
         return _read(name, data, options)
     except (csv.Error, pa.ArrowInvalid, UnicodeError, LookupError) as error:
@@ -48,8 +49,8 @@ def read_text(name: str, data: bytes, options: Options) -> Grid:
         ) from None
 
 
-def _read(name: str, data: bytes, options: Options) -> Grid:
-    text = io.TextIOWrapper(io.BytesIO(data), options.encoding, newline="")
+def _read(name: str, data: Content, options: Options) -> Grid:
+    text = io.TextIOWrapper(io.BytesIO(data[: 5 * SAMPLE_CHARACTERS]), options.encoding, newline="")
     sample = text.read(SAMPLE_CHARACTERS).removeprefix("\ufeff")
     if "\0" in sample:
         raise InputError(f"Cannot read {name}: it is not UTF-8 text, a workbook or Parquet.")
@@ -70,28 +71,35 @@ def _read(name: str, data: bytes, options: Options) -> Grid:
     if not any(map(any, rows[above:])) and len(rows) < SAMPLE_ROWS:
         raise InputError(f"There are no rows of data in {name}.")
     if f'{separator} "' in sample:
-        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        data = bytes(data).replace(f'{separator} "'.encode(), f'{separator}"'.encode())
     require_shape(name, _count(data, "\n" if "\n" in sample else "\r"), width)
-    measured, mark = _measurements(rows[above:], width, options.decimal)
-    dialect = _Dialect(options.encoding, separator, width, ends[above], measured, mark)
+    whole = [row for row in rows[above:] if len(row) == width]
+    distinct = [set(column) - {""} for column in zip(*whole, strict=True)]
+    measured, mark = _measurements(distinct, options.decimal)
+    numeric = dict.fromkeys(measured, pa.float64())
+    if len(data) > SAMPLE_CHARACTERS:
+        numeric |= {at: pa.int64() for at, cells in enumerate(distinct) if _are_counts(cells)}
+    dialect = _Dialect(options.encoding, separator, width, ends[above], numeric, mark)
     columns, short = _split(name, data, dialect, above + 1)
     points = separator == "," or width == 1
     return Grid(header, columns, above + 1, points, short, above > 1, mark)
 
 
-def _count(data: bytes, character: str) -> int:
+def _count(data: Content, character: str) -> int:
     """Several times as fast as `bytes.count`."""
     codes, step = np.frombuffer(data, np.uint8), 1 << 18
     blocks = (codes[at : at + step] for at in range(0, len(codes), step))
     return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
-def _measurements(
-    rows: list[list[str]], width: int, decimal: str | None
-) -> tuple[list[int], str | None]:
+def _are_counts(cells: set[str]) -> bool:
+    """Whole numbers, some of one digit, which shows that they are not ids padded with zeros."""
+    plain = all(re.fullmatch(r"0|[1-9][0-9]{0,8}", cell) for cell in cells)
+    return plain and sum(len(cell) == 1 for cell in cells) >= 2
+
+
+def _measurements(columns: list[set[str]], decimal: str | None) -> tuple[list[int], str | None]:
     """Columns that are plainly decimals and no kind of label, and their decimal mark."""
-    whole = [row for row in rows if len(row) == width]
-    columns = [set(column) - {""} for column in zip(*whole, strict=True)]
     for mark in decimal or ".,":
         number = re.compile(rf"-?(0|[1-9][0-9]*)([{mark}][0-9]+)?([eE][-+]?[0-9]+)?")
         # 1.234 could be in thousands, and 2024.10 a month.
@@ -129,11 +137,11 @@ def _separator(lines: list[str], decimal: str | None) -> str:
 
 
 def _split(
-    name: str, data: bytes, dialect: _Dialect, first_row: int
+    name: str, data: Content, dialect: _Dialect, first_row: int
 ) -> tuple[list[pa.Array], dict[int, int]]:
     from pyarrow import csv as arrow_csv
 
-    separator, width, quoted = dialect.separator, dialect.width, b'"' in data
+    separator, width, quoted = dialect.separator, dialect.width, _count(data, '"') > 0
     names = [str(position) for position in range(width)]
     uneven: dict[int, str] = {}
 
@@ -145,7 +153,7 @@ def _split(
         types = dict.fromkeys(
             names, pa.dictionary(pa.int32(), pa.string()) if tidy else pa.string()
         )
-        types |= {names[position]: pa.float64() for position in dialect.measured if tidy}
+        types |= {names[position]: kind for position, kind in dialect.numeric.items() if tidy}
         return arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(
@@ -153,7 +161,7 @@ def _split(
                 skip_rows=dialect.skipped_lines,
                 encoding=dialect.encoding,
                 use_threads=tidy,
-                block_size=1 << 21,
+                block_size=1 << 20,
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
@@ -174,7 +182,7 @@ def _split(
         # To say where a file is untidy takes its text, and Arrow numbers rows only on one thread.
         table = parse(tidy=False)
     columns = [column.combine_chunks() for column in table.columns]
-    if quoted and not pa.types.is_floating(columns[-1].type):
+    if quoted and not pa.types.is_primitive(columns[-1].type):
         _require_closed_quotes(name, columns, separator, first_row)
     if not uneven:
         return columns, {}

@@ -14,6 +14,7 @@ from rsfeas.models.files.delimited import read_text
 from rsfeas.models.files.grid import SAMPLE_ROWS, Grid, header_end
 from rsfeas.models.files.source import (
     MAX_UNPACKED_BYTES,
+    Content,
     Options,
     UnclearFile,
     require_shape,
@@ -21,13 +22,14 @@ from rsfeas.models.files.source import (
 )
 
 
-def read_grid(name: str, data: bytes | str, options: Options) -> Grid:
+def read_grid(name: str, data: Content | str, options: Options) -> Grid:
     if isinstance(data, str):
         return read_text(name, data.encode(), replace(options, encoding="utf-8"))
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
+    start = bytes(data[:100])
+    if start.startswith(b"PAR1") and (data[-4:] == b"PAR1" or b"\0" in start):
         return read_parquet(name, data)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return read_workbook(name, data, options)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(name, bytes(data), options)
     return read_text(name, data, options)
 
 
@@ -104,7 +106,7 @@ def _cell_text(cell: Any) -> str:
     return str(getattr(cell, "value", cell))
 
 
-def read_parquet(name: str, data: bytes) -> Grid:
+def read_parquet(name: str, data: Content) -> Grid:
     from pyarrow import parquet
 
     try:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import pyarrow as pa
+
 from rsfeas.errors import InputError, require_choice, require_count
 
 MAX_BYTES = 500_000_000
@@ -14,6 +16,7 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 
 File = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
+Content = bytes | memoryview
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,23 @@ class UnclearFile(InputError):
         self.option, self.choices = option, choices
 
 
-def load(file: File, name: str | None) -> tuple[str, bytes | str]:
+def load(file: File, name: str | None) -> tuple[str, Content | str]:
     """The file's name and content."""
-    data: bytes | str
+    data: Content | str
     if isinstance(file, str | os.PathLike):
         path = Path(file)
         name = name or path.name
         try:
-            require_size(name, "bytes", path.stat().st_size, MAX_BYTES)
+            size = path.stat().st_size
+            require_size(name, "bytes", size, MAX_BYTES)
             with path.open("rb") as opened:
-                data = opened.read(MAX_BYTES + 1)
+                # Arrow reuses its memory, which makes a large file several times quicker to load.
+                room = (
+                    memoryview(pa.allocate_buffer(size)).cast("B")
+                    if size
+                    else memoryview(bytearray())
+                )
+                data = room[: opened.readinto(room)]
         except OSError as error:
             raise InputError(f"Cannot read {str(path)[:200]!r}: {error.strerror}.") from None
     elif isinstance(file, bytes | bytearray):
