@@ -1,4 +1,4 @@
-"""DKWT (Haddenhorst, Bengs and Hüllermeier 2021): the winner stays on, in staged matches."""
+"""DKWT: the winner stays on, in staged matches."""
 
 import itertools
 import math

@@ -1,4 +1,4 @@
-"""Paulson's procedure (1964) with λ = ε/2: the triangle of KN, from a looser bound on the error."""
+"""Paulson's procedure with λ = ε/2: the triangle of KN, from a looser bound on the error."""
 
 from rsfeas.baselines.kn import KN
 

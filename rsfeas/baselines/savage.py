@@ -1,4 +1,4 @@
-"""SAVAGE (Urvoy et al. 2013): duel evenly among the pairs that can still change the winner."""
+"""SAVAGE: duel evenly among the pairs that can still change the winner."""
 
 from collections.abc import Iterator
 

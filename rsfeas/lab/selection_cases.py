@@ -1,5 +1,6 @@
 """The multi-fidelity and duel cases that the benchmarks and the Learn page share."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -49,8 +50,8 @@ def _misleading_means(systems: int) -> Floats:
 
 
 def _misleading(systems: int, **settings: Any) -> FidelityInstance:
-    given = {"costs": [1, 10], "bounds": [0.2, 0], "sds": 1.0, "tolerance": TOLERANCE} | settings
-    return FidelityInstance(_misleading_means(systems), **given)
+    normal = FidelityInstance(_misleading_means(systems), [1, 10], [0.2, 0], 1.0, TOLERANCE)
+    return replace(normal, **settings)
 
 
 def _skewed(batch: Batch) -> Floats:

@@ -90,8 +90,8 @@ def _mean_and_sd(values: Floats, chances: Floats) -> tuple[float, float]:
 
 
 def _quick_and_full(policies: Policies, bound: float, told_noise: bool = True) -> FidelityInstance:
-    chances: Floats = np.cumprod(MONTHS * exact.MEAN_DEMAND / YEARLY_DEMANDS)  # Poisson, unscaled
-    chances /= chances.sum()
+    chances = np.cumprod(MONTHS * exact.MEAN_DEMAND / YEARLY_DEMANDS, dtype=np.float64)
+    chances /= chances.sum()  # Poisson: each chance is mean/n times the one before.
     steady = np.array([_steady_costs(*policy) for policy in policies])
     costs = np.arange(exact.COSTS, dtype=float)
     moments = np.array(

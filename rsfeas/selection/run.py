@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from rsfeas.criteria import amount
 from rsfeas.errors import InputError, ModelError, require_number
 from rsfeas.models.base import Simulator
 from rsfeas.sampling.driver import Ending, Request, Run
@@ -91,7 +92,7 @@ class SelectionRun:
         with self._sampler.store.lock:
             promise, reason, contradictions = self.conclusion()
             if self.selector.status == "undecided" and not contradictions:
-                reason = ENDINGS.get(self._ending or "", RUNNING)
+                reason = self._why_undecided()
             return ResumablePick.of(
                 self.selector,
                 self.legend,
@@ -106,6 +107,12 @@ class SelectionRun:
     def conclusion(self) -> tuple[str, str, list[Contradiction]]:
         """The promise and the reason for stopping, were the run to end now; and refuted bounds."""
         return "", "Every way in which the answer could be wrong was ruled out.", []
+
+    def _why_undecided(self) -> str:
+        if self._ending == "budget" and self._pending and not self.selector.counts.any():
+            price = amount(float(self._pending.upto @ self.legend.costs[self._pending.systems]))
+            return f"The budget does not cover the first measurements, which cost {price}."
+        return ENDINGS.get(self._ending or "", RUNNING)
 
     def _begin(self) -> None:
         with self._sampler.store.lock:

@@ -77,7 +77,8 @@ class MultiFidelity(Problem):
 
     def weights(self, tally: Tally) -> Floats:
         """N/variance, as `misfit` takes them."""
-        return _weights(tally.counts.reshape(self.shape), tally.means, self.variances(tally))
+        counts, means = tally.counts.reshape(self.shape), tally.means.reshape(self.shape)
+        return _weights(counts, means, self.variances(tally))
 
     def trusted_weights(self, tally: Tally) -> Floats:
         """The weights on which the run may stop."""

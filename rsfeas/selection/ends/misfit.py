@@ -36,7 +36,9 @@ def _minimise(spans: Floats, terms: Floats) -> float:
         if slope >= 0 and x < right:
             right, right_slope = x, slope
     if right_slope > left_slope:
-        x = left - left_slope / (right_slope - left_slope) * (right - left)
+        # From the nearer end, since a noiseless fidelity's huge weight magnifies any rounding.
+        x, slope = (left, left_slope) if -left_slope < right_slope else (right, right_slope)
+        x -= slope / (right_slope - left_slope) * (right - left)
     else:
         x = (left + right) / 2 if np.isfinite(left) else 0.0
     for row in range(len(spans)):

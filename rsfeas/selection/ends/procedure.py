@@ -78,13 +78,15 @@ class Ends(Selector):
         problem, tally = self.problem, self.tally
         values = problem.draw(tally, self._rng)  # Estimate
         nominee, evidence, _ = problem.nominate(tally, values)  # Nominate
-        if self.skips_closed_pitfalls and nominee == weighed.nominee:
+        agreed = nominee == weighed.nominee
+        if agreed and self.skips_closed_pitfalls:
             evidence = np.where(weighed.evidence < threshold, evidence, np.inf)
         pitfalls = _weakest(evidence)  # Detect
         measurements, terms = problem.focus(  # Select
             tally, problem.information(tally, values, nominee, pitfalls)
         )
-        progress = max(0.0, weighed.evidence.min() / threshold)
+        behind = weighed.evidence[pitfalls] if agreed else weighed.evidence
+        progress = max(0.0, behind.min() / threshold)
         growth = max(SMALLEST_STEP, LARGEST_STEP * (1 - progress))
         return _share(measurements, terms, problem.costs, tally.counts, growth, self._rng.random())
 

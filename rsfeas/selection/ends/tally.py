@@ -41,9 +41,9 @@ def seasoned_count(systems: int, alpha: float) -> int:
 
 
 @kernel
-def least_variance(means: Floats) -> float:
+def least_variance(means: Floats) -> Floats:
     """Stands in for a variance of 0, and keeps rounding errors from counting as evidence."""
-    return max(1e-11 * np.abs(means).max(), 1e-100) ** 2
+    return np.maximum(1e-12 * np.abs(means), 1e-100) ** 2
 
 
 @kernel

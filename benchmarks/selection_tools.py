@@ -1,0 +1,56 @@
+"""Tables that the sections on fidelities and duels share."""
+
+from collections.abc import Mapping
+
+from benchmarks.tools import cost_text, error_text, repeat, scaled, seconds, table, target_text
+from rsfeas.lab.trials import Case, Summary
+
+
+def compare(cases: Mapping[str, Case], runs: Mapping[str, int], effort: float):
+    """Each named method on each case, as {case: {method: Summary}}."""
+    return {
+        key: {
+            name: repeat(case.methods[name], scaled(count, effort)) for name, count in runs.items()
+        }
+        for key, case in cases.items()
+    }
+
+
+def cost_table(cases: Mapping[str, Case], results: Mapping[str, Mapping[str, Summary]]) -> str:
+    columns = [results[key] for key in cases]
+    rows = [
+        [name, first.runs, *(cost_text(column[name]) for column in columns)]
+        for name, first in columns[0].items()
+    ]
+    floors = [f"{case.floor():,.0f}" if case.floor else "" for case in cases.values()]
+    header = ["Method", "Runs", *(case.title for case in cases.values())]
+    return table(header, [*rows, ["Floor, ln(1/α)/Γ*", "", *floors]])
+
+
+def error_table(cases: Mapping[str, Case], summaries: Mapping[str, Summary]) -> str:
+    """The default method of each case: its error against α, and the time of one run."""
+    rows = []
+    for key, case in cases.items():
+        summary, default = summaries[key], next(iter(case.methods.values()))
+        took = seconds(lambda default=default: default(1), repeats=3)
+        rows.append(
+            [
+                f"{case.title}. {case.description}",
+                summary.runs,
+                cost_text(summary),
+                error_text(summary),
+                target_text(f"at most {case.alpha:.0%}", summary.error <= case.alpha),
+                f"{summary.undecided / summary.runs:.2%}",
+                f"{took:.3f} s, " + target_text("under 1 s", took < 1),
+            ]
+        )
+    return table(["Case", "Runs", "Cost", "Error", "Target", "Undecided", "One run"], rows)
+
+
+def agreement(name: str, summary: Summary, figure: float, error: float = 0.0) -> list[str]:
+    """A row that sets a baseline beside a reference figure. A figure given without a standard error
+    is allowed 3%."""
+    spread = (summary.cost_standard_error**2 + (error or 0.03 * figure) ** 2) ** 0.5
+    met = abs(summary.cost - figure) <= 2 * spread
+    reference = f"{figure:,.0f}" + (f" ± {error:,.0f}" if error else "")
+    return [name, cost_text(summary), reference, target_text("within two standard errors", met)]
