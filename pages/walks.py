@@ -96,6 +96,8 @@ if more and model.cheap and not workspace.busy and state.get("walks:tried") != s
 
 with st.container(gap="xsmall"):
     progress.show(workspace)
+    if not scene.guarantee.covered:
+        st.warning(text.markdown(scene.guarantee.words))
     if more and not workspace.busy:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(

@@ -19,7 +19,7 @@ _HOW_INTERVALS_MOVE = "The interval narrows until it rules out one edge of the l
 def headline(scene: Scene) -> str:
     """The study's own verdict on the constraint that is shown."""
     system, (verdict, n) = scene.study.model.names[scene.system], scene.own[scene.limit]
-    limit = f"the {scene.constraint.format(scene.limit)} {scene.name.replace('_', ' ')} limit"
+    limit = f"the {scene.name.replace('_', ' ')} limit of {scene.constraint.format(scene.limit)}"
     if verdict != UNDECIDED:
         outcome = "was cleared" if verdict == FEASIBLE else "could not be cleared"
         return f"{system} {outcome} at {limit}, after {count(n, _RUNS)}."
@@ -44,7 +44,9 @@ def captions(scene: Scene, walked: Ends, own: Ends) -> list[tuple[float, str]]:
         limit, (verdict, n) = scene.constraint.format(one), own[one]
         if verdict != UNDECIDED and own[one] != walked.get(one):
             words = VERDICT_WORDS[verdict]
-            events[n].append(f"{decider} decides {limit} at replication {n:,}: {words}.")
+            events[n].append(
+                f"{decider} decides the limit of {limit} at replication {n:,}: {words}."
+            )
         verdict, n = walked.get(one, (UNDECIDED, 0))
         if verdict != UNDECIDED:
             line, words = "−H" if verdict == FEASIBLE else "+H", VERDICT_WORDS[verdict]
@@ -81,8 +83,7 @@ def remarks(scene: Scene) -> list[str]:
         if verdict == UNDECIDED and n >= scene.reach:
             why = "is drawn no further" if study.sampler.store.runnable else "runs out of rows"
             told.append(f"The {limit} walk {why} after {count(n, _RUNS)}.")
-    guarantee = study.evidence.guarantee(study.evidence.thresholds({scene.name: scene.thresholds}))
-    return told if guarantee.covered else [*told, guarantee.words]
+    return told
 
 
 def key(scene: Scene) -> str:

@@ -13,6 +13,7 @@ from rsfeas.criteria import Chance, Constraint
 from rsfeas.feasibility.brf import BRF, expected_steps
 from rsfeas.feasibility.interval import IntervalJudge
 from rsfeas.feasibility.judge import INFEASIBLE, UNDECIDED, Judge, PathJudge, Verdicts
+from rsfeas.results import Guarantee
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.study import Study
 
@@ -108,6 +109,11 @@ class Scene:
     @property
     def limit(self) -> float:
         return self.limits[self.name]
+
+    @property
+    def guarantee(self) -> Guarantee:
+        evidence = self.study.evidence
+        return evidence.guarantee(evidence.thresholds(self.limits | {self.name: self.thresholds}))
 
     @property
     def stored(self) -> int:

@@ -15,6 +15,8 @@ from rsfeas.scene import Decisions, Ends, Scene
 from rsfeas.sentences import VERDICT_WORDS
 from rsfeas.settings import METHODS
 
+_MOST_LISTED = 20
+
 
 def walks_film(scene: Scene, *, growing: bool = False) -> film.Film:
     study, walker, own, overall = scene.study, scene.walker, scene.own, scene.overall
@@ -45,11 +47,12 @@ def _colour(scene: Scene, threshold: float) -> str:
 
 
 def _markers(scene: Scene, ends: Ends, heights: Mapping[float, float]) -> list[film.Layer]:
+    words = scene.constraint.format
     return [
         film.Marker(
             n,
             heights[one],
-            f"{scene.constraint.format(one)}: {VERDICT_WORDS[verdict]}",
+            "" if one in scene.earlier else f"{words(one)}: {VERDICT_WORDS[verdict]}",
             verdict=VERDICT_NAMES[verdict],
             whole=one in scene.earlier,
         )
@@ -90,6 +93,7 @@ def _walks(scene: Scene, walker: BRF, walked: Ends, own: Ends) -> film.Plot:
         )
     if (longest := max(n for _, n in walked.values())) > scene.used > 0:
         layers.append(film.Stretch(scene.used, longest, "Not used by the pass", label_at=far))
+    layers.sort(key=lambda layer: not isinstance(layer, film.Stretch))  # shading goes underneath
     ticks = [(-height, f"−{height}"), (0, "0"), (height, f"+{height}")]
     limits = (-1.4 * height, 1.4 * height)
     title = "BRF's walks toward ±H"
@@ -151,6 +155,9 @@ def _overview(scene: Scene, overall: Decisions) -> film.Grid:
     x, y, _ = places(model)
     (xs, columns), (ys, rows) = (np.unique(at, return_inverse=True) for at in (x, y))
     titles = [*model.axes, "", ""]
+    row_names = [amount(value) for value in ys] if titles[1] else []
+    if not model.axes and len(x) <= _MOST_LISTED:
+        columns, rows, row_names = 0 * columns, np.arange(len(x))[::-1], model.names[::-1]
     return film.Grid(
         f"All {model.noun[1]}" + (", all limits together" if len(scene.limits) > 1 else ""),
         [
@@ -160,7 +167,7 @@ def _overview(scene: Scene, overall: Decisions) -> film.Grid:
             )
         ],
         columns=[amount(value) for value in xs] if titles[0] else (),
-        rows=[amount(value) for value in ys] if titles[1] else (),
+        rows=row_names,
         column_title=titles[0],
         row_title=titles[1],
         chosen=scene.system,

@@ -61,7 +61,7 @@ def journey(page, expected):
     expect(page.get_by_test_id("player")).to_be_visible()
     harness.idle(page)
     enter(page, "Policy", POLICY)
-    expect(page.get_by_role("heading", name=POLICY)).to_contain_text("3% stockout limit")
+    expect(page.get_by_role("heading", name=POLICY)).to_contain_text("stockout limit of 3%")
     expect_last_caption(page, f"H at replication {absorbed:,}")
     page.keyboard.press("Home")
     expect(page.get_by_test_id("player-caption")).to_contain_text(f"Replaying {stored:,} ")

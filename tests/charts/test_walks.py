@@ -106,7 +106,8 @@ def test_the_envelope_is_the_one_that_decided_a_later_mpb_pass():
     is_open = (envelope.lower < 1 / 7) & (envelope.upper > 1 / 7)
     assert not is_open[n - 1]
     assert is_open[scene.stored - 1 : n - 1].all()
-    assert "No guarantee" in narration.remarks(scene)[-1]
+    assert scene_of(study, 1).guarantee.covered
+    assert not scene.guarantee.covered
 
 
 def test_a_mean_shows_its_interval_in_the_outputs_own_units():
@@ -135,3 +136,15 @@ def test_a_walk_stops_at_the_budget_and_says_so():
     scene.walk_on(never)
     assert len(scene.thresholds) == 6
     assert "is drawn no further after 30 replications" in narration.remarks(scene)[-1]
+
+
+def test_a_table_walks_until_its_rows_run_out(tmp_path):
+    rows = [f"{system},{run % 5 == 0:d}" for system in "AB" for run in range(40)]
+    (tmp_path / "runs.csv").write_text("\n".join(["design,late", *rows]), encoding="utf-8")
+    model = rsfeas.read_replications(tmp_path / "runs.csv", system="design")
+    study = rsfeas.Study(model, {"late": rsfeas.Chance("late", above=0)})
+    Scene.of(study, 1, "late", 1, {"late": [0.2]}, SLIDERS).walk_on(never)
+    study.screen({"late": 0.2})
+    scene = scene_of(study, 1)
+    assert (walks_film(scene).end, scene.steps_wanted()) == (40, 0)
+    assert narration.remarks(scene)[-1] == "The 20% walk runs out of rows after 40 replications."

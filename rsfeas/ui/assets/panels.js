@@ -42,7 +42,7 @@ function drawBars({ pen, box, now }, bars) {
 const verdictAt = (cell, now) => cell.changes.findLast(([time]) => time <= now)?.[1] ?? "undecided";
 
 function drawGrid({ pen, box, now, film, targets }, grid) {
-  const widest = Math.min(110, Math.max(0, ...grid.rows.map((row) => pen.measure(row))));
+  const widest = Math.min(0.7 * (box.right - box.left), Math.max(0, ...grid.rows.map((row) => pen.measure(row))));
   const left = box.left + (grid.rows.length ? widest + 8 : 0);
   const top = box.top + (grid.row_title ? 14 : 0);
   const below = 22 + (grid.columns.length ? 18 : 0) + (grid.column_title ? 16 : 0);
@@ -67,13 +67,15 @@ function drawGrid({ pen, box, now, film, targets }, grid) {
         pen.context.fillRect(x - width / 2, y - tall / 2, 0.85 * width, tall);
       }
     }
+    if (!points[verdict].length && grid.cells.length > 99) continue; // long counts need the room
     pen.shapes([[key + 6, bottom + below - 8]], 5, look);
     const words = `${number(points[verdict].length)} ${look.words}`;
     key += 21 + pen.text(words, key + 14, bottom + below - 8, { room: box.right - key - 10 });
   }
   if (grid.chosen !== null) {
     const [x, y] = centre(grid.cells[grid.chosen]);
-    const frame = (path) => path.roundRect(x - width / 2, y - height / 2, width, height, 4);
+    const [wide, tall] = [Math.max(12, width), Math.max(12, height)];
+    const frame = (path) => path.roundRect(x - wide / 2, y - tall / 2, wide, tall, 4);
     pen.paint(frame, { colour: film.accent, width: 2.5 });
   }
 

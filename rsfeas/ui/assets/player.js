@@ -89,7 +89,8 @@ class Player {
   }
 
   cellUnder(event) {
-    return this.targets.map((find) => find(event.offsetX, event.offsetY)).find(Boolean);
+    const [x, y] = [event.offsetX / this.zoom, event.offsetY / this.zoom];
+    return this.targets.map((find) => find(x, y)).find(Boolean);
   }
 
   /** Ask for one frame. While playing, each frame asks for the next. */
@@ -120,12 +121,14 @@ class Player {
   draw() {
     const { canvas, film, root } = this;
     const { now, playing } = this.place;
-    const [width, ratio] = [root.clientWidth, devicePixelRatio];
+    // On a large screen or a projector the whole picture grows, lettering included.
+    this.zoom = clamp(Math.min(innerHeight / 720, root.clientWidth / 1000), 1, 1.5);
+    const [width, ratio] = [root.clientWidth / this.zoom, devicePixelRatio * this.zoom];
     const height = frameHeight(film, width);
     const pixels = [Math.round(width * ratio), Math.round(height * ratio)];
     if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) {
       [canvas.width, canvas.height] = pixels;
-      canvas.style.height = `${height}px`;
+      canvas.style.height = `${height * this.zoom}px`;
     }
     const context = canvas.getContext("2d");
     context.setTransform(ratio, 0, 0, ratio, 0, 0);

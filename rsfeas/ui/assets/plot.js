@@ -112,12 +112,16 @@ function drawPlot(view, plot) {
     pen.text(words, box.left - 6, y(tick), { align: "right", opacity: 0.75 });
   }
   if (now < film.end) pen.line(x(now), box.top, x(now), box.bottom, { opacity: 0.25 });
-  const labels = [];
-  const label = (...wanted) => wanted[0] && labels.push(wanted);
+  const [labels, yielding] = [[], []];
   pen.clipped({ ...box, left: box.left - 4, right: box.right + 9 }, () => {
-    for (const layer of plot.layers) LAYERS[layer.kind]({ ...view, y, label }, layer);
+    for (const layer of plot.layers) {
+      // A stretch's label can stand anywhere, so it gives way to the others.
+      const list = layer.kind === "Stretch" ? yielding : labels;
+      const label = (...wanted) => wanted[0] && list.push(wanted);
+      LAYERS[layer.kind]({ ...view, y, label }, layer);
+    }
   });
-  placeLabels(pen, box, labels);
+  placeLabels(pen, box, [...labels, ...yielding]);
 }
 
 function plotLegend(plot) {
