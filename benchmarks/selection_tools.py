@@ -48,8 +48,7 @@ def error_table(cases: Mapping[str, Case], summaries: Mapping[str, Summary]) -> 
 
 
 def agreement(name: str, summary: Summary, figure: float, error: float = 0.0) -> list[str]:
-    """A row that sets a baseline beside a reference figure. A figure given without a standard error
-    is allowed 3%."""
+    """A row that sets a baseline beside a reference figure, whose error is 3% if not given."""
     spread = (summary.cost_standard_error**2 + (error or 0.03 * figure) ** 2) ** 0.5
     met = abs(summary.cost - figure) <= 2 * spread
     reference = f"{figure:,.0f}" + (f" ± {error:,.0f}" if error else "")

@@ -1,8 +1,8 @@
 """Multi-fidelity and good selection.
 
 Mean cost to a certified pick. The two instances of Poiani et al. (2024) use α = 0.01, known noise
-and no tolerance; the hard cases use α = 0.05. The reference figures for GRAD and MF-GRAD come from
-runs of their authors' program, and those for KN from a separate implementation.
+and no tolerance; the hard cases use α = 0.05. The baselines' reference figures come from separate
+implementations, and one that came without a standard error is allowed 3%.
 """
 
 from functools import partial

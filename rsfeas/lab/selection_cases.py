@@ -43,14 +43,16 @@ def duel_case(title: str, description: str, instance: DuelInstance) -> Case:
     return Case(title, description, methods, instance.alpha, "duels", floor)
 
 
-def _misleading_means(systems: int) -> Floats:
+def _misleading_means(systems: int, tolerance: float = TOLERANCE) -> Floats:
     """The last system is best by the tolerance, and every bias is at its bound in the wrong way."""
-    truths = np.append(np.zeros(systems - 1), TOLERANCE)
+    truths = np.append(np.zeros(systems - 1), tolerance)
     return np.column_stack([truths + np.where(truths > 0, -0.2, 0.2), truths])
 
 
-def _misleading(systems: int, **settings: Any) -> FidelityInstance:
-    normal = FidelityInstance(_misleading_means(systems), [1, 10], [0.2, 0], 1.0, TOLERANCE)
+def _misleading(systems: int, tolerance: float = TOLERANCE, **settings: Any) -> FidelityInstance:
+    normal = FidelityInstance(
+        _misleading_means(systems, tolerance), [1, 10], [0.2, 0], 1.0, tolerance
+    )
     return replace(normal, **settings)
 
 
@@ -117,8 +119,8 @@ FIDELITY_CASES = {
     ),
     "misleading-2": fidelity_case(
         "A misleading cheap model, two systems",
-        "The cheap model prefers the system that is exactly the tolerance behind.",
-        _misleading(2),
+        "The cheap model prefers the system that is exactly the tolerance behind, in a long run.",
+        _misleading(2, tolerance=0.03),
     ),
     "misleading-6": fidelity_case(
         "A misleading cheap model, six systems",

@@ -77,8 +77,8 @@ class Problem(ABC):
         return self.nominate(tally, tally.means)
 
     def threshold(self, taken: float) -> float:
-        """A heuristic, as in the paper. The factor k − 1 is needed to hold α with many systems."""
-        return math.log((self.systems - 1) * (1 + math.log(max(taken, 1))) / self.alpha)
+        """A heuristic, as in the paper. With k − 1 for k, long runs of two systems can pass α."""
+        return math.log(self.systems * (1 + math.log(max(taken, 1))) / self.alpha)
 
     def focus(self, tally: Tally, information: Information) -> Information:
         """A chance to move a pitfall's terms to the measurements that are best to buy."""
