@@ -57,9 +57,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     number = st.selectbox("Pass", sorted(asked, reverse=True), format_func=pass_words)
     st.button(
         "Run pass",
-        type="primary",
+        type="primary" if study.forecast(thresholds, kind).any() else "secondary",
         on_click=run_pass,
-        disabled=workspace.busy or not study.forecast(thresholds, kind).any(),
+        disabled=workspace.busy,
     )
 
 
