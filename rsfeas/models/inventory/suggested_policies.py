@@ -22,6 +22,8 @@ SAFE_CHANCE = 0.002
 RISKY_CHANCE = 0.8
 FEWEST_POLICIES, MOST_POLICIES = 40, 105
 NEAR_TIE = 0.002
+STEADY = 0.15
+"""The sd / mean under which cost has narrow valleys."""
 
 
 def suggest_policies(model: InventorySpec | Mapping[str, Any], kind: str = "s_S") -> Policies:
@@ -77,7 +79,7 @@ class _Search:
             return Grid(r=points, Q=lots)
         least = max(point + gap - max(gap / 3, margin), 0)
         levels = self._axis(least, max(points.last + gap + reach / 4, least), min(7, most), most)
-        if levels.step > 2 * self.spec.demand.sd:
+        if self.spec.demand.sd < min(2 * levels.step, STEADY * self.spec.demand.mean):
             levels = self._through(levels, point + gap)
         while len(Grid(s=points, S=levels).expand()) < FEWEST_POLICIES:
             levels = levels.changed(last=round(levels.last + levels.step, DECIMALS))
@@ -93,10 +95,12 @@ class _Search:
         safe = self._first_point(SAFE_CHANCE, self.grain)
         points = np.linspace(self.lowest, safe + self.review_demand, 14)
         gaps = np.linspace(0, 4 * self.batch, 13)
-        # Steady demand has narrow valleys of cost, at orders for a whole number of reviews.
+        # Steady demand has its valleys of cost at orders for a whole number of reviews.
         cycles = self.review_demand * np.arange(1, 13)
         half = self.review_demand / 2 * (self.kind == "s_S")
-        valleys = [(safe - half, cycle - half) for cycle in cycles]
+        levels = np.linspace(safe - self.review_demand, safe, 30)
+        base_stock, _ = self._best((level, self.grain) for level in levels)
+        valleys = [(base_stock - half, cycle - half) for cycle in cycles]
         point, gap = self._best([*itertools.product(points, gaps), *valleys])
         point_step, gap_step = points[1] - points[0], gaps[1]
         for _ in range(12):
@@ -156,8 +160,9 @@ class _Search:
     def _through(self, axis: Range, value: float) -> Range:
         """Shifted onto this value, for steps that could stride over a valley of cost."""
         shift = self._snap((value - axis.first) % axis.step)
-        first = axis.first + shift - axis.step * (axis.first + shift >= value >= axis.step)
-        return axis.changed(first=self._snap(first), last=self._snap(axis.last + shift))
+        return axis.changed(
+            first=self._snap(axis.first + shift), last=self._snap(axis.last + shift)
+        )
 
     def _axis(
         self,

@@ -44,9 +44,13 @@ def suggest_question(spec: InventorySpec) -> Question:
     return Question(constraints, limits, thresholds, _objective(spec, measure, row))
 
 
+def span_words(periods: int, period: str) -> str:
+    plural = periods > 1 and not period.endswith("s")
+    return f"{periods:,} {period}{'s' * plural}"
+
+
 def _span(spec: InventorySpec) -> str:
-    plural = spec.horizon > 1 and not spec.period.endswith("s")
-    return f"{spec.horizon:,} {spec.period}{'s' * plural}"
+    return span_words(spec.horizon, spec.period)
 
 
 def _service_limit(spec: InventorySpec, outputs: Outputs) -> tuple[str, Constraint, float, Flags]:
