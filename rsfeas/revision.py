@@ -28,9 +28,17 @@ def revise(study: Study, **changes: Any) -> Study:
         edits = _edits(old, new, len(store)) if study.replications else set()
         outputs = dict(zip(store.outputs, store.packed(store.made), strict=True))
         revised.sampler.restore(store.made.copy(), store.used, outputs)
-        history = [] if edits else list(zip(study.passes, study.stored_before, strict=True))
+        passes = study.passes_so_far()
+        history = [] if edits else list(zip(passes, study.stored_before, strict=True))
         revised.restore_passes(history, study.evidence.edited | edits)
     return revised
+
+
+def is_new_question(study: Study, **changes: Any) -> bool:
+    """Whether `revise` would put a new question to replications that were already seen."""
+    old = study.settings
+    edits = _edits(old, replace(old, **changes), len(study.sampler.store))
+    return bool(study.replications and edits)
 
 
 def restart(study: Study, **changes: Any) -> Study:

@@ -1,8 +1,8 @@
 """A study: one model, one guarantee, and any number of passes."""
 
 import threading
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
 from typing import IO, Any
@@ -67,6 +67,8 @@ class Study:
         """For each pass, every system's replications when it began."""
         self.notes: dict[str, Any] = {}
         """JSON data that is saved with the study, such as its name and a meeting's positions."""
+        self.around_ending: Callable[[Pass], AbstractContextManager[object]] = nullcontext
+        """Entered before a pass's ending can be seen, so that it can be saved first."""
         self.sampler = Sampler(
             model, settings.seed, settings.crn, make_executor(workers, scheduler)
         )
@@ -284,8 +286,9 @@ class Study:
             ending = "failed"
             raise
         finally:
-            with store.lock:
-                self.passes[-1] = replace(self.passes_so_far()[-1], ending=ending)
+            ended = replace(self.passes_so_far()[-1], ending=ending)
+            with self.around_ending(ended), store.lock:
+                self.passes[-1] = ended
         return ending
 
     def _is_open(self, kind: PassKind, asked: Thresholds, selector: Selector | None) -> bool:

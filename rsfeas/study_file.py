@@ -6,19 +6,20 @@ worked out again, and a loaded study continues exactly as the unsaved one would 
 
 import json
 import os
-import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field, JsonValue
 
 from rsfeas import validation
-from rsfeas.errors import InputError, RsfeasError
+from rsfeas.atomic import replacing
+from rsfeas.errors import InputError, RsfeasError, require_choice
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.table import TableModel
@@ -34,6 +35,7 @@ MAX_BYTES = 4 * 2**30
 MAX_HEADER_BYTES = 64 * 2**20
 _HEADER = "study.json"
 _MODEL = "model/"
+_MEMBER_OVERHEAD = 512
 
 Arrays = dict[str, np.ndarray]
 
@@ -53,23 +55,39 @@ class Header(validation.Settings):
     passes: list[Pass]
     notes: dict[str, JsonValue]
 
+    @property
+    def needs_model(self) -> bool:
+        """Whether the model is code, which a study file never holds."""
+        return self.model.get("kind") not in ("table", "inventory")
 
-def write_study(study: Study, target: File) -> None:
-    header, arrays = _snapshot(study)
-    document = header.model_dump_json(indent=1).encode()
-    size = sum(array.nbytes for array in arrays.values()) + len(document)
-    if size > MAX_BYTES or len(document) > MAX_HEADER_BYTES:
-        raise InputError(
-            f"The study is too large to save: {size / 2**30:.1f} GB, over the 4 GB limit."
-        )
+    def describes(self, model: Simulator) -> bool:
+        return as_json_data(model.describe()) == self.model and model.names == self.systems
+
+
+def as_json_data(value: Any) -> Any:
+    """A copy of the value as it would be read back from a file."""
     try:
-        with _writing(target) as file, zipfile.ZipFile(file, "w") as archive:
+        return json.loads(json.dumps(value, allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Only JSON data can be saved with a study: {error}.") from None
+
+
+def write_study(study: Study, target: File, ended: Pass | None = None) -> None:
+    """Safe during a pass. `ended` stands in for the last pass, which is about to end that way."""
+    header, arrays, size = _snapshot(study, ended)
+    document = json.dumps(header.model_dump(mode="json"), indent=1).encode()
+    _require_size("The study", size + len(document))
+    if len(document) > MAX_HEADER_BYTES:
+        raise InputError("The study is too large: its model, passes and notes take over 64 MB.")
+    opened = replacing(target) if isinstance(target, str | os.PathLike) else nullcontext(target)
+    try:
+        with opened as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(_HEADER, document)
-            for name, array in arrays.items():
+            for name, array in arrays:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, allow_pickle=False)
     except OSError as error:
-        raise InputError(f"The study could not be saved: {error.strerror}.") from error
+        raise InputError(f"The study could not be saved: {error.strerror or error}.") from error
 
 
 def read_header(source: File) -> Header:
@@ -79,99 +97,98 @@ def read_header(source: File) -> Header:
 
 
 def read_study(source: File, model: Simulator | None = None, **execution: Any) -> Study:
+    for option in execution:
+        require_choice("option", option, ["workers", "scheduler"])
+    if not isinstance(model, Simulator | None):
+        raise InputError("The model must come from Model, load_model or read_replications.")
     with _reading(source) as archive:
         header, arrays = _header(archive), {}
+        _require_own_model(header, model)
         for name in set(archive.namelist()) - {_HEADER}:
             with archive.open(name) as member:
-                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member)
+                array = np.lib.format.read_array(member, allow_pickle=False)
                 # The checksum is verified only on reading to the end.
                 _require(not member.read(1), f"{name} is longer than it says")
+            arrays[name.removesuffix(".npy")] = array
+    model = model or _rebuilt_model(header, arrays)
+    _require(model.names == header.systems, "its systems are not those of its model")
     settings = {field.name: getattr(header.settings, field.name) for field in fields(Settings)}
-    study = Study(_model(header, arrays, model), **settings, budget=header.budget, **execution)
+    study = Study(model, **settings, budget=header.budget, **execution)
     _restore(study, header, arrays)
     if study.sampler.store.runnable:
         check_same_model(study.sampler)
     return study
 
 
-def _snapshot(study: Study) -> tuple[Header, Arrays]:
-    store, model = study.sampler.store, study.model
+def _snapshot(
+    study: Study, ended: Pass | None
+) -> tuple[Header, Iterable[tuple[str, np.ndarray]], int]:
+    """The header, the arrays and a bound on their size."""
+    store = study.sampler.store
     with store.lock:
+        model, passes, outputs = study.model, study.passes_so_far(), list(store.outputs)
         # What a cheap model simulated ahead is quicker to make again than to save.
-        kept = (store.used if model.cheap else store.made).copy()
-        arrays = {"used": store.used.copy(), "kept": kept}
-        arrays["before"] = np.array(study.stored_before, dtype=np.int64).reshape(-1, len(store))
-        outputs = list(store.outputs)
-        if isinstance(model, TableModel):
-            arrays |= {_MODEL + name: array for name, array in model.arrays().items()}
-        else:
-            arrays["outputs"] = store.packed(kept)
-        data = {
-            "format": FORMAT,
-            "version": FORMAT_VERSION,
-            "written_by": f"rsfeas {VERSION}",
-            "title": model.title,
-            "model": model.describe(),
-            "systems": model.names,
-            "outputs": outputs,
-            "settings": study.settings,
-            "budget": study.budget,
-            "replications": study.replications,
-            "edited": sorted(study.evidence.edited),
-            "passes": study.passes_so_far(),
-            "notes": study.notes,
-        }
-        return validation.validated(Header, data, "The study cannot be saved"), arrays
-
-
-@contextmanager
-def _writing(target: File) -> Iterator[IO[bytes]]:
-    """A path is replaced only by a complete file, so a crash leaves the earlier one whole."""
-    if not isinstance(target, str | os.PathLike):
-        yield target
-        return
-    path = Path(target).resolve()
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+        used, kept = store.used.copy(), (store.used if model.cheap else store.made).copy()
+        before = np.array(study.stored_before, dtype=np.int64).reshape(-1, len(store))
+        # A stored replication is never overwritten, so a run may go on while these are read.
+        columns, start = [store.column(name) for name in outputs], store.start.copy()
+    arrays = {"used": used, "kept": kept, "before": before}
+    if isinstance(model, TableModel):
+        arrays |= {_MODEL + name: array for name, array in model.arrays().items()}
+        columns = []
+    places = np.repeat(start - (kept.cumsum() - kept), kept) + np.arange(kept.sum())
+    packed = ((f"outputs/{row}", column[places]) for row, column in enumerate(columns))
+    sizes = [array.nbytes for array in arrays.values()] + [places.nbytes] * len(columns)
+    data = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "written_by": f"rsfeas {VERSION}",
+        "title": model.title,
+        "model": as_json_data(model.describe()),
+        "systems": model.names,
+        "outputs": outputs,
+        "settings": study.settings,
+        "budget": study.budget,
+        "replications": int(used.sum()),
+        "edited": sorted(study.evidence.edited),
+        "passes": [*passes[:-1], ended] if ended else passes,
+        "notes": as_json_data(study.notes),
+    }
+    header = validation.validated(Header, data, "The study cannot be saved")
+    return header, chain(arrays.items(), packed), sum(sizes) + _MEMBER_OVERHEAD * (len(sizes) + 1)
 
 
 @contextmanager
 def _reading(source: File) -> Iterator[zipfile.ZipFile]:
+    is_path = isinstance(source, str | os.PathLike)
     try:
-        if isinstance(source, str | os.PathLike):
-            size = Path(source).stat().st_size
-        else:
-            size = source.seek(0, os.SEEK_END)
-        if size > MAX_BYTES + 2**20:
-            raise InputError(f"The file is too large: {size / 2**30:.1f} GB, over the 4 GB limit.")
-        try:
-            archive = zipfile.ZipFile(source)
-        except zipfile.BadZipFile:
-            raise InputError("This is not a study file, or it was truncated.") from None
-        with archive:
-            if _HEADER not in archive.namelist():
-                raise InputError(f"This is not a study file: it holds no {_HEADER}.")
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES + 2**20:
-                raise InputError("The file is too large: it unpacks to over the 4 GB limit.")
-            yield archive
+        with Path(source).open("rb") if is_path else nullcontext(source) as file:  # type: ignore[arg-type]
+            size = file.seek(0, os.SEEK_END)
+            _require_size("The file", size)
+            if not zipfile.is_zipfile(file):
+                file.seek(0)
+                if _HEADER.encode() in file.read(64):
+                    raise InputError("The study file is truncated: its end is missing.")
+                cause = "it is not a ZIP archive" if size else "it is empty"
+                raise InputError(f"This is not a study file: {cause}.")
+            with zipfile.ZipFile(file) as archive:
+                if _HEADER not in archive.namelist():
+                    raise InputError(f"This is not a study file: it holds no {_HEADER}.")
+                unpacked = sum(member.file_size for member in archive.infolist())
+                _require_size("The file, once unpacked,", unpacked)
+                yield archive
     except RsfeasError:
         raise
     except OSError as error:
         raise InputError(f"The study file could not be read: {error.strerror or error}.") from None
     except Exception as error:  # The ZIP, JSON and array readers raise many kinds on damaged bytes.
-        raise InputError(f"The study file is damaged: {error}.") from None
+        raise InputError(f"The study file is damaged: {str(error)[:200]}.") from None
 
 
 def _header(archive: zipfile.ZipFile) -> Header:
     _require(archive.getinfo(_HEADER).file_size <= MAX_HEADER_BYTES, f"{_HEADER} is too large")
-    data = json.loads(archive.read(_HEADER))
+    with archive.open(_HEADER) as member:
+        data = json.loads(member.read(MAX_HEADER_BYTES + 1))
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(f"This is not a study file: its {_HEADER} is another program's.")
     if isinstance(data.get("version"), int) and data["version"] > FORMAT_VERSION:
@@ -179,52 +196,57 @@ def _header(archive: zipfile.ZipFile) -> Header:
             f"The study was saved by a newer rsfeas, in format version {data['version']}. This one "
             f"reads up to version {FORMAT_VERSION}. Upgrade rsfeas to open it."
         )
+    # Otherwise a small upload could fill a server's memory.
+    stored = all(member.compress_type == zipfile.ZIP_STORED for member in archive.infolist())
+    _require(stored, "its parts have been compressed by another program")
     return validation.validated(Header, data, "The study file is damaged")
 
 
-def _model(header: Header, arrays: Arrays, given: Simulator | None) -> Simulator:
-    saved: Simulator
-    kind = header.model.get("kind")
-    if kind == "table":
-        rows = {name.removeprefix(_MODEL): arrays[name] for name in arrays if _MODEL in name}
-        saved = TableModel.restore(header.model, rows)
-    elif kind == "inventory":
-        saved = InventoryModel.from_description(header.model)
-    elif given is None:
+def _require_own_model(header: Header, given: Simulator | None) -> None:
+    if given is None and header.needs_model:
         raise InputError(
             f"This study ran on a Python model, {header.title!r}, and a study file holds no code. "
-            "Give the model again: Study.load(file, model=…), or start rsfeas with its .py file."
+            "Start rsfeas with that model's .py file, or give it as Study.load(file, model=…)."
         )
-    else:
-        saved = given
-    if given and (given.describe() != header.model or given.names != header.systems):
+    if given is not None and not header.describes(given):
         raise InputError(
             "The model has changed since this study was saved, so the stored replications are not "
             "its own. Start a new study, or restore the model."
         )
-    _require(saved.names == header.systems, "its systems are not those of its model")
-    return saved
+
+
+def _rebuilt_model(header: Header, arrays: Arrays) -> Simulator:
+    if header.model["kind"] == "inventory":
+        return InventoryModel.from_description(header.model)
+    rows = {name.removeprefix(_MODEL): arrays[name] for name in arrays if name.startswith(_MODEL)}
+    return TableModel.restore(header.model, rows)
 
 
 def _restore(study: Study, header: Header, arrays: Arrays) -> None:
-    sampler, size = study.sampler, len(header.systems)
+    sampler, size, passes = study.sampler, len(header.systems), header.passes
     used, kept = (_array(arrays, name, np.int64, (size,)) for name in ("used", "kept"))
-    before = _array(arrays, "before", np.int64, (len(header.passes), size))
+    before = _array(arrays, "before", np.int64, (len(passes), size))
     most = np.minimum(sampler.store.limit, MAX_BYTES)
-    in_range = (before >= 0) & (before <= used)
-    _require(in_range.all() and ((used >= 0) & (used <= kept) & (kept <= most)).all(), "bad counts")
+    rising = (np.diff(np.vstack([before, used, kept, most]), axis=0, prepend=0) >= 0).all()
+    _require(rising and used.sum() == header.replications, "its counts do not agree")
+    numbers = [past.number for past in passes]
+    _require(numbers == list(range(1, len(passes) + 1)), "its passes are out of order")
     if sampler.store.runnable:
-        values = _array(arrays, "outputs", np.float64, (len(header.outputs), int(kept.sum())))
-        distinct = len(set(header.outputs)) == len(header.outputs) >= kept.any()
-        _require(distinct and np.isfinite(values).all(), "its outputs are not valid")
-        sampler.restore(kept, used, dict(zip(header.outputs, values, strict=True)))
+        outputs = {
+            name: _array(arrays, f"outputs/{row}", np.float64, (int(kept.sum()),))
+            for row, name in enumerate(header.outputs)
+        }
+        distinct = len(outputs) == len(header.outputs) >= kept.any()
+        finite = all(np.isfinite(values).all() for values in outputs.values())
+        _require(distinct and finite, "its outputs are not valid")
+        sampler.restore(kept, used, outputs)
     else:
         sampler.fetch(np.arange(size), used)
         sampler.store.use(np.arange(size), used)
-    for past in header.passes:
-        if past.thresholds:
-            study.evidence.thresholds(past.thresholds)
-    study.restore_passes(list(zip(header.passes, before, strict=True)), header.edited)
+    for past in passes:
+        for thresholds in filter(None, (past.thresholds, past.added)):
+            study.evidence.thresholds(thresholds)
+    study.restore_passes(list(zip(passes, before, strict=True)), header.edited)
     study.notes = dict(header.notes)
 
 
@@ -232,6 +254,11 @@ def _array(arrays: Arrays, name: str, dtype: type, shape: tuple[int, ...]) -> np
     _require(name in arrays, f"{name}.npy is missing")
     _require((arrays[name].dtype, arrays[name].shape) == (dtype, shape), f"{name}.npy does not fit")
     return arrays[name]
+
+
+def _require_size(what: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{what} is too large: {size / 2**30:.1f} GB, over the 4 GB limit.")
 
 
 def _require(condition: object, cause: str) -> None:

@@ -1,18 +1,32 @@
 """The study that this browser tab has open."""
 
+import threading
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import IO, Any
 
 import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from rsfeas import launch
+from rsfeas.errors import InputError, RsfeasError
+from rsfeas.library import LOCAL_USER, InUse, Library
 from rsfeas.models.base import Simulator
-from rsfeas.models.loading import load_model
+from rsfeas.models.loading import load_model, sample_models
+from rsfeas.sampling.executors import make_executor
 from rsfeas.study import Study
+from rsfeas.study_file import Header, read_header, read_study
+from rsfeas.ui import visitors
+from rsfeas.ui.open_studies import Opened, OpenStudies, Tab
 from rsfeas.ui.workspace import Workspace
 
 FIRST_SAMPLE = "inventory77"
-_KEY = "workspace"
+URL_KEY = "study"
+_OPENED, _TAB = "opened_study", "browser_tab"
+
+open_studies = OpenStudies(lambda tab: runtime.exists() and _is_connected(tab))
+threading.Thread(target=open_studies.keep_tidy, daemon=True, name="tidy studies").start()
 
 
 @cache
@@ -23,17 +37,39 @@ def launch_model() -> Simulator:
 
 def new_study(model: Simulator, **settings: Any) -> Study:
     """A study of the model's own question, run as the command line asked. Keywords override."""
-    options = launch.options()
-    given = {"workers": options.workers, "scheduler": options.scheduler}
-    seed = {} if options.seed is None else {"seed": options.seed}
-    return Study.from_model(model, **given | seed | settings)
+    seed = launch.options().seed
+    return Study.from_model(
+        model, **_execution() | ({} if seed is None else {"seed": seed}) | settings
+    )
 
 
 def workspace() -> Workspace:
-    if _KEY not in st.session_state:
-        open_study(new_study(launch_model()))
-    current: Workspace = st.session_state[_KEY]
+    return opened().workspace
+
+
+def opened() -> Opened:
+    """This tab's study: the one it had, else the URL's, the browser's latest or a new one."""
+    current: Opened | None = st.session_state.get(_OPENED)
+    if current is None:
+        return _show(_first_study(st.query_params.get(URL_KEY)))
+    if current.tab != tab().id:  # It was put away, or taken over, while this tab was offline.
+        return _show(_first_study(current.address))
     return current
+
+
+def tab() -> Tab:
+    if _TAB not in st.session_state:
+        context = get_script_run_ctx()
+        # A browser that refuses cookies is a new visitor each time.
+        visitor = visitors.digest(visitors.token_among(st.context.cookies) or visitors.new_token())
+        library = Library.of(visitor if is_shared() else LOCAL_USER)
+        st.session_state[_TAB] = Tab(context.session_id if context else "", library, visitor[:16])
+    current: Tab = st.session_state[_TAB]
+    return current
+
+
+def is_shared() -> bool:
+    return launch.options().shared or visitors.came_through_proxy(st.context.headers)
 
 
 def revise(**changes: Any) -> None:
@@ -53,10 +89,138 @@ def revise(**changes: Any) -> None:
         open_study(revised)
 
 
+def open_study(study: Study) -> None:
+    """Make this the tab's study, under a new id. The one it had open stays in the list."""
+    earlier: Opened | None = st.session_state.get(_OPENED)
+    if earlier and earlier.workspace.study.sampler.executor is study.sampler.executor:
+        _give_own_workers(study)
+    _show(open_studies.add(tab(), study, precious=not _is_untouched_sample(study)))
+
+
+def open_saved(id: str) -> None:
+    """Open a study of this visitor's list. On an error, the open one stays."""
+    _show(_resume(id, or_copy=True))
+
+
+def open_file(file: IO[bytes]) -> None:
+    """Add an uploaded study to the list, and open it. On an error, the open one stays."""
+    study = read_study(file, _model_for(read_header(file)), **_execution())
+    _show(open_studies.add(tab(), study, precious=True)).saver.flush()
+
+
+def delete(id: str) -> None:
+    was_open = opened().saver.id == id
+    open_studies.delete(tab(), id)
+    if was_open:
+        _show(_fresh())
+
+
+def _show(study: Opened) -> Opened:
+    st.session_state[_OPENED] = study
+    return study
+
+
+def _fresh(notice: str = "") -> Opened:
+    fresh = open_studies.add(tab(), new_study(launch_model()), precious=False)
+    fresh.workspace.notice = notice
+    return fresh
+
+
+def _first_study(id: str | None) -> Opened:
+    library = tab().library
+    try:
+        if id is None:
+            return _latest() or _fresh()
+        if not open_studies.has(library, id):
+            return _fresh("None of your saved studies is at this address, so this is a new one.")
+        found = _resume(id, or_copy=True)
+    except RsfeasError as error:
+        return _fresh(f"Your study was not opened. {error} Its file is kept. This is a new study.")
+    model = found.workspace.study.model
+    if _is_other_version(model.title, model.describe() == launch_model().describe()):
+        found.workspace.notice = found.workspace.notice or (
+            "This study keeps the model it was made with, which differs from the one on the "
+            "command line. Start a new study to use that one."
+        )
+    return found
+
+
+def _latest() -> Opened | None:
+    """The browser's latest study, if it fits the command line and nobody has it open."""
+    library, options = tab().library, launch.options()
+    if (id := library.latest(tab().browser)) is None:
+        return None
+    entry = library.entry(id)
+    if entry.header and options.seed not in (None, entry.header.settings.seed):
+        return None
+    if entry.header and options.model and not entry.header.describes(launch_model()):
+        if _is_other_version(entry.header.title, same=False):
+            return _fresh(
+                f"The model has changed since your study “{entry.name}” was saved, so this is a "
+                "new study. That one is kept in your list."
+            )
+        return None
+    with suppress(InUse):
+        return _resume(id, or_copy=False)
+    return None
+
+
+def _is_other_version(title: str, same: bool) -> bool:
+    return bool(launch.options().model) and not same and title == launch_model().title
+
+
+def _resume(id: str, *, or_copy: bool) -> Opened:
+    library = tab().library
+
+    def load() -> Study:
+        return library.load(id, _model_for(read_header(library.path(id))), **_execution())
+
+    found = open_studies.resume(tab(), id, load, or_copy=or_copy)
+    if found.original == id:
+        _give_own_workers(found.workspace.study)
+    return found
+
+
+def _model_for(header: Header) -> Simulator | None:
+    """The only code that a saved study can run is the model named on the command line."""
+    if not header.needs_model:
+        return None
+    model = launch_model()
+    if not header.describes(model) and header.title != model.title:
+        raise InputError(
+            f"It ran on the Python model “{header.title}”, and a study file holds no code. "
+            "Start rsfeas with that model's .py file to open it."
+        )
+    return model
+
+
+def _execution() -> dict[str, Any]:
+    options = launch.options()
+    return {"workers": options.workers, "scheduler": options.scheduler}
+
+
+def _give_own_workers(study: Study) -> None:
+    """A copy may run while its original does, and stopping one must not stop the other."""
+    study.sampler.executor = make_executor(**_execution())
+
+
 def _is_cheap_to_restart(study: Study) -> bool:
     return study.model.cheap and study.sampler.store.runnable
 
 
-def open_study(study: Study) -> None:
-    """Make this the tab's study, in place of the one it had open."""
-    st.session_state[_KEY] = Workspace(study)
+def _is_untouched_sample(study: Study) -> bool:
+    model = study.model
+    if study.passes or study.replications or study.notes or not study.sampler.store.runnable:
+        return False
+    is_sample = model is launch_model() or model.describe() in _sample_descriptions()
+    return is_sample and study.settings == new_study(model).settings
+
+
+@cache
+def _sample_descriptions() -> list[dict[str, Any]]:
+    files = [path for path in sample_models().values() if path.suffix == ".toml"]
+    return [load_model(path).describe() for path in files]
+
+
+def _is_connected(tab: str) -> bool:
+    return bool(runtime.get_instance().is_active_session(tab))

@@ -1,13 +1,19 @@
 """An open study, with where its sliders stand and the job that is running on it."""
 
+import threading
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from rsfeas.criteria import Chance
 from rsfeas.errors import InputError
+from rsfeas.library import study_name
+from rsfeas.sampling.sampler import Interrupt
 from rsfeas.study import Study
+from rsfeas.study_file import as_json_data
+from rsfeas.ui.autosave import Autosave
 from rsfeas.ui.jobs import Job, Work
 
 FIRST_CHANCE_LIMIT = 0.05
@@ -21,10 +27,13 @@ class Workspace:
     Notes may come from an uploaded file or predate an edit, so they are checked as they are read.
     """
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, saver: Autosave | None = None) -> None:
+        self.study, self._saver = study, saver
+        self.notice = ""
+        """How this study came to be open, when that is not what the user asked for."""
         self.job: Job | None = None
         self.made_before_job = 0
+        self._noting = threading.Lock()
 
     @property
     def busy(self) -> bool:
@@ -32,12 +41,13 @@ class Workspace:
 
     @property
     def name(self) -> str:
-        return str(self.study.notes.get("name") or self.study.model.title)
+        return study_name(self.study.notes, self.study.model.title)
 
     def note(self, key: str, value: Any) -> None:
         """The one way in which pages change a study's notes. The value must be JSON data."""
-        with self.study.sampler.store.lock:
-            self.study.notes = self.study.notes | {key: value}
+        # Replaced whole, so that a save in progress sees the old notes or the new.
+        with self._noting:
+            self.study.notes = self.study.notes | {key: as_json_data(value)}
 
     @property
     def limits(self) -> dict[str, float]:
@@ -85,6 +95,8 @@ class Workspace:
         """Carry on with a revised or restarted copy of the study."""
         self.require_idle()
         self.study, self.job = study, None
+        if self._saver:
+            self._saver.follow(study)
 
     def require_idle(self) -> None:
         if self.busy:
@@ -94,7 +106,12 @@ class Workspace:
         """Run `work(interrupt)` in the background. It adds about `expected` replications."""
         self.require_idle()
         self.made_before_job = int(self.study.sampler.store.made.sum())
-        self.job = Job(label, work, expected)
+
+        def saved_work(interrupt: Interrupt) -> object:
+            with self._saver.running() if self._saver else nullcontext():
+                return work(interrupt)
+
+        self.job = Job(label, saved_work, expected)
         self.job.wait(_QUICK_SECONDS)
 
     def _noted_thresholds(self, key: str, name: str) -> list[float]:

@@ -1,0 +1,26 @@
+"""Writing a file so that a crash leaves the earlier one whole."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+DRAFTS = ".*.part"
+"""A draft is named `.NAME.*.part`, and outlives only a process that was killed."""
+
+
+@contextmanager
+def replacing(target: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """A draft beside the target, which takes its place once it is complete and on disk."""
+    path = Path(target).resolve()
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

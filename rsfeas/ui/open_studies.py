@@ -1,0 +1,178 @@
+"""The studies that this server has in memory, and the browser tab that has each one open.
+
+A study outlives its tab for a while, so a refresh finds it, and its job, as it was.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from rsfeas.errors import InputError
+from rsfeas.library import InUse, Library, study_name
+from rsfeas.study import Study
+from rsfeas.ui.autosave import Autosave
+from rsfeas.ui.workspace import Workspace
+
+KEEP_SECONDS = 30.0
+MOST_ABANDONED = 8
+REFRESH_SECONDS = 1.0
+"""How long to wait for a refreshed tab's earlier connection to close."""
+
+Key = tuple[Library, str]
+
+
+@dataclass(frozen=True)
+class Tab:
+    id: str
+    library: Library
+    browser: str
+
+
+@dataclass(eq=False)
+class Opened:
+    workspace: Workspace
+    saver: Autosave
+    tab: str | None = None
+    original: str | None = None
+    """The study of which this is a copy."""
+    last_seen: float = 0.0
+
+    @property
+    def address(self) -> str:
+        """The id for the URL. An unchanged copy has no file, and stands for its original."""
+        untouched = not self.saver.on_disk and not self.saver.pending
+        return self.original if self.original and untouched else self.saver.id
+
+
+class OpenStudies:
+    def __init__(self, is_connected: Callable[[str], bool]) -> None:
+        self._is_connected = is_connected
+        self._all: dict[Key, Opened] = {}
+        self._lock = threading.RLock()
+        self._turns: WeakValueDictionary[Key, threading.Lock] = WeakValueDictionary()
+
+    def add(self, tab: Tab, study: Study, *, precious: bool, original: str | None = None) -> Opened:
+        """Open a study that has no file yet."""
+        return self._register(tab, study, Autosave(study, tab.library, precious=precious), original)
+
+    def keep_tidy(self) -> None:
+        while True:
+            time.sleep(KEEP_SECONDS / 10)
+            self.tidy()
+
+    def has(self, library: Library, id: str) -> bool:
+        return (library, id) in self._all or id in library
+
+    def resume(self, tab: Tab, id: str, load: Callable[[], Study], *, or_copy: bool) -> Opened:
+        """Open a study by its id. If somebody else has it, open a copy, or else raise InUse."""
+        with self._turn(tab.library, id):
+            try:
+                return self._take_over(tab, id) or self._load(tab, id, load)
+            except InUse as error:
+                if not or_copy:
+                    raise
+                cause = str(error)
+            source = self._all.get((tab.library, id))
+            study = source.workspace.study.revised() if source else load()
+        name = study_name(study.notes, study.model.title)
+        study.notes = study.notes | {"name": f"{name} (copy)"}
+        opened = self.add(tab, study, precious=False, original=id)
+        opened.workspace.notice = f"{cause} This tab has a copy, so neither overwrites the other."
+        return opened
+
+    def delete(self, tab: Tab, id: str) -> None:
+        with self._turn(tab.library, id):
+            if opened := self._all.get((tab.library, id)):
+                self._require_free(opened, tab)
+                opened.workspace.require_idle()
+                self._close(opened, delete=True)
+                return
+            claim = tab.library.claim(id)
+            try:
+                claim.delete()
+            finally:
+                claim.release()
+
+    def flush(self) -> None:
+        for opened in list(self._all.values()):
+            opened.saver.flush()
+
+    def tidy(self) -> None:
+        """Drop abandoned studies, but none that is running or has work that could not be saved."""
+        now = time.monotonic()
+        for opened in (known := list(self._all.values())):
+            if self._is_wanted(opened):
+                opened.last_seen = now
+        abandoned = [opened for opened in known if opened.last_seen < now]
+        abandoned.sort(key=lambda opened: opened.last_seen, reverse=True)
+        for rank, opened in enumerate(abandoned):
+            if rank >= MOST_ABANDONED or now - opened.last_seen > KEEP_SECONDS:
+                with self._turn(opened.saver.library, opened.saver.id):
+                    if not self._is_wanted(opened):
+                        self._close(opened)
+
+    def _take_over(self, tab: Tab, id: str) -> Opened | None:
+        if opened := self._all.get((tab.library, id)):
+            self._require_free(opened, tab)
+            self._hand_to(tab, opened)
+        return opened
+
+    def _load(self, tab: Tab, id: str, load: Callable[[], Study]) -> Opened:
+        try:
+            claim = tab.library.claim(id)
+        except InUse:
+            raise
+        except InputError:
+            # The folder is read-only. The study can still be read, and a failed save is shown.
+            return self.add(tab, load(), precious=False, original=id)
+        try:
+            study = load()
+        except BaseException:
+            claim.release()
+            raise
+        return self._register(tab, study, Autosave(study, tab.library, claim))
+
+    def _register(
+        self, tab: Tab, study: Study, saver: Autosave, original: str | None = None
+    ) -> Opened:
+        opened = Opened(Workspace(study, saver), saver, original=original)
+        self._hand_to(tab, opened)
+        return opened
+
+    def _hand_to(self, tab: Tab, opened: Opened) -> None:
+        with self._lock:
+            for other in self._all.values():
+                if other.tab == tab.id:
+                    other.tab = other.saver.browser = None
+            opened.tab, opened.saver.browser = tab.id, tab.browser
+            opened.last_seen = time.monotonic()
+            self._all[tab.library, opened.saver.id] = opened
+        if opened.saver.on_disk:
+            tab.library.set_latest(tab.browser, opened.saver.id)
+
+    def _require_free(self, opened: Opened, tab: Tab) -> None:
+        deadline = time.monotonic() + REFRESH_SECONDS
+        while opened.tab != tab.id and self._is_shown(opened):
+            if time.monotonic() > deadline:
+                raise InUse("That study is open in another tab.")
+            time.sleep(0.02)
+
+    def _is_shown(self, opened: Opened) -> bool:
+        return (tab := opened.tab) is not None and self._is_connected(tab)
+
+    def _is_wanted(self, opened: Opened) -> bool:
+        return self._is_shown(opened) or opened.workspace.busy or opened.saver.pending
+
+    def _close(self, opened: Opened, *, delete: bool = False) -> None:
+        opened.saver.close(delete=delete)
+        with self._lock, suppress(KeyError):
+            opened.tab = None
+            del self._all[opened.saver.library, opened.saver.id]
+
+    def _turn(self, library: Library, id: str) -> threading.Lock:
+        """One study is opened or closed by one thread at a time, without holding up the others."""
+        with self._lock:
+            return self._turns.setdefault((library, id), threading.Lock())

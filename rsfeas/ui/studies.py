@@ -1,0 +1,170 @@
+"""The studies control on every page: the open study's name, and behind it the saved ones."""
+
+import io
+import re
+import time
+from collections.abc import Callable
+
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.errors import RsfeasError
+from rsfeas.library import Entry
+from rsfeas.settings import METHODS
+from rsfeas.ui import session, visitors
+from rsfeas.ui.open_studies import Opened
+from rsfeas.ui.workspace import Workspace
+
+LONGEST_NAME = 120
+WATCH_SECONDS = 3.0
+_LISTED_AT_FIRST = 20
+_PANEL, _NAME, _DOOMED = "studies", "studies:name", "studies:deleting"
+_REFUSED, _UPLOADS, _ALL = "studies:refused", "studies:uploads", "studies:all"
+
+
+def control() -> None:
+    """Drawn before the page, which may stop the script. Closed, it reads nothing from disk."""
+    opened = session.opened()
+    # Every time, because switching page or going back changes the URL.
+    st.query_params[session.URL_KEY] = opened.address
+    label = text.markdown(f"Study: {opened.workspace.name[:LONGEST_NAME]}")
+    panel = st.sidebar.popover(label, width="stretch", wrap=False, key=_PANEL, on_change="rerun")
+    if panel.open:
+        with panel, st.container(width=430, gap="small"):
+            _open_study(opened)
+            _saved_studies(opened)
+    # Always one container, so that the page below keeps its place.
+    with st.container(key="study_notices"):
+        _notices(opened)
+
+
+def _notices(opened: Opened) -> None:
+    workspace, failure = opened.workspace, opened.saver.failure
+    if failure:
+        advice = "Work goes on, but is lost if the server stops. Download the study to keep it."
+        st.error(text.markdown(f"{failure} {advice}"))
+    if workspace.notice:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(text.markdown(workspace.notice))
+            st.button("OK", "studies:ok", on_click=setattr, args=(workspace, "notice", ""))
+    if failure or workspace.busy or opened.saver.pending:
+        _watch(opened, failure)
+
+
+@st.fragment(run_every=WATCH_SECONDS)
+def _watch(opened: Opened, shown: str) -> None:
+    """Saves happen between redraws, so their failure has to be looked for."""
+    if opened.saver.failure != shown:
+        st.rerun()
+
+
+def _open_study(opened: Opened) -> None:
+    workspace = opened.workspace
+    st.session_state[_NAME] = workspace.name
+    st.text_input("Name", key=_NAME, max_chars=LONGEST_NAME, on_change=_rename, args=(workspace,))
+    with st.container(horizontal=True):
+        st.button("New study", on_click=_guarded(_new))
+        stem = re.sub(r"[\W_]+", "-", workspace.name[:LONGEST_NAME]).strip("-") or "study"
+        st.download_button(
+            "Download study",
+            lambda: _file_of(workspace),
+            f"{stem}.rsfeas",
+            "application/octet-stream",
+            key="studies:download",
+            on_click="ignore",
+        )
+    # A new key empties the box once its file has been dealt with.
+    key = f"studies:upload:{st.session_state.get(_UPLOADS, 0)}"
+    st.file_uploader("Open a study file", key=key, on_change=_guarded(_upload, key))
+    if message := st.session_state.pop(_REFUSED, None):
+        st.error(text.markdown(message))
+
+
+def _saved_studies(opened: Opened) -> None:
+    opened.saver.flush(notes_only=opened.workspace.busy)
+    entries = session.tab().library.entries()
+    if not session.is_shared():
+        st.caption("Studies are saved on this computer as you work.")
+    elif visitors.token_among(st.context.cookies):
+        st.caption("Studies are saved on the server as you work, for this browser alone.")
+    else:
+        st.warning("This browser refuses cookies, so download a study before you leave it.")
+    shown = entries if st.session_state.get(_ALL) else entries[:_LISTED_AT_FIRST]
+    for entry in shown:
+        with st.container(key=f"saved_study_{entry.id}", gap=None):
+            _row(entry, is_open=entry.id == opened.saver.id)
+    if len(shown) < len(entries):
+        st.button(f"Show all {len(entries):,}", on_click=_set, args=(_ALL, True))
+
+
+def _row(entry: Entry, is_open: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+        st.markdown(f"**{text.markdown(entry.name[:LONGEST_NAME])}**", width="stretch")
+        if st.session_state.get(_DOOMED) == entry.id:
+            delete = _guarded(session.delete, entry.id, then_close=False)
+            st.button("Delete for good", "studies:confirm", type="primary", on_click=delete)
+            st.button("Keep", "studies:keep", on_click=_set, args=(_DOOMED, None))
+        else:
+            st.button(
+                "Open now" if is_open else "Open",
+                f"studies:open:{entry.id}",
+                on_click=_guarded(session.open_saved, entry.id),
+                disabled=is_open or entry.header is None,
+            )
+            st.button(
+                "Delete", f"studies:delete:{entry.id}", on_click=_set, args=(_DOOMED, entry.id)
+            )
+    st.caption(text.markdown(_summary(entry)))
+
+
+def _summary(entry: Entry) -> str:
+    if (header := entry.header) is None:
+        return entry.problem
+    parts = [
+        time.strftime("%d %b %Y, %H:%M", time.localtime(entry.saved_at)),
+        sentences.count(len(header.passes), ("pass", "passes")),
+        sentences.count(header.replications, ("replication", "replications")),
+        METHODS[header.settings.method],
+    ]
+    return " · ".join(parts)
+
+
+def _guarded(
+    action: Callable[..., None], *args: str, then_close: bool = True
+) -> Callable[[], None]:
+    """A refusal is explained in the panel, and the open study stays as it was."""
+
+    def callback() -> None:
+        st.session_state[_DOOMED] = None
+        try:
+            action(*args)
+            st.session_state[_PANEL] = not then_close
+        except RsfeasError as error:
+            st.session_state[_REFUSED] = str(error)
+
+    return callback
+
+
+def _set(key: str, value: object) -> None:
+    st.session_state[key] = value
+
+
+def _rename(workspace: Workspace) -> None:
+    workspace.note("name", " ".join(st.session_state[_NAME].split()))
+    st.session_state[_PANEL] = True  # With another label, the panel would start closed.
+
+
+def _new() -> None:
+    session.open_study(session.new_study(session.launch_model()))
+
+
+def _upload(key: str) -> None:
+    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
+    if (file := st.session_state[key]) is not None:
+        session.open_file(file)
+
+
+def _file_of(workspace: Workspace) -> io.BytesIO:
+    file = io.BytesIO()
+    workspace.study.save(file)
+    return file
