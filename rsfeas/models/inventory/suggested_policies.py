@@ -160,9 +160,10 @@ class _Search:
     def _through(self, axis: Range, value: float) -> Range:
         """Shifted onto this value, for steps that could stride over a valley of cost."""
         shift = self._snap((value - axis.first) % axis.step)
-        return axis.changed(
-            first=self._snap(axis.first + shift), last=self._snap(axis.last + shift)
-        )
+        first = axis.first + shift
+        if axis.step <= value < first + axis.step / 2:
+            first -= axis.step
+        return axis.changed(first=self._snap(first), last=self._snap(axis.last + shift))
 
     def _axis(
         self,
