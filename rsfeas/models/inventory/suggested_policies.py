@@ -81,6 +81,8 @@ class _Search:
         levels = self._axis(least, max(points.last + gap + reach / 4, least), min(7, most), most)
         if self.spec.demand.sd < min(2 * levels.step, STEADY * self.spec.demand.mean):
             levels = self._through(levels, point + gap)
+        if points.first > levels.first:  # Or the lowest S would pair with no s.
+            points = self._axis(levels.first, safe, 6, max(points.count, 8))
         while len(Grid(s=points, S=levels).expand()) < FEWEST_POLICIES:
             levels = levels.changed(last=round(levels.last + levels.step, DECIMALS))
         return Grid(s=points, S=levels)
