@@ -39,10 +39,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.button(
         "Resume pass" if unfinished and more.any() and not workspace.busy else "Run pass",
         key="run_pass",
-        type="primary",
+        type="primary" if more.any() else "secondary",
         on_click=actions.run_pass,
         args=(workspace,),
-        disabled=workspace.busy or not more.any(),
+        disabled=workspace.busy,
     )
     if objective:
         st.button(

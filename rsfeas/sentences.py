@@ -40,7 +40,7 @@ _ENDINGS = {
 
 
 def count(number: int, noun: Noun) -> str:
-    return f"{number:,} {noun[number != 1]}"
+    return f"{number:,} {noun[bool(number != 1)]}"
 
 
 def roughly(number: float) -> str:

@@ -5,14 +5,14 @@ With S events in n, and a candidate value q,
     E±(q) = Σ_j w_j · exp(±λ_j·S) / (1 − q + q·exp(±λ_j))^n
 
 is a test martingale when q is the truth, so by Ville's inequality it ever reaches 1/β with
-probability at most β. The lower end is where E₊ = 1/β, and the upper end where E₋ = 1/β.
+probability at most β. The lower end is where E₊ = 1/β, and the upper end where E₋ = 1/β. The
+interval is the intersection of these over every replication so far.
 """
 
 import math
 
 import numpy as np
 
-from rsfeas.checkpoints import CHECKPOINTS
 from rsfeas.compiled import Floats, Ints, kernel
 from rsfeas.criteria import Chance
 from rsfeas.feasibility.interval import IntervalJudge, Intervals
@@ -24,10 +24,7 @@ from rsfeas.sampling.store import Store
 BETS = np.array([1.4, 3.0, 7.0, 16.0])
 WEIGHTS = np.array([0.6, 0.25, 0.1, 0.05])
 
-_STATE = np.dtype(
-    [("n", "i8"), ("events", "i8"), ("kept_lower", "f8"), ("kept_upper", "f8")]
-    + [(field, "f8") for field in Intervals._fields]
-)
+_STATE = np.dtype([("n", "i8"), ("events", "i8"), *((field, "f8") for field in Intervals._fields)])
 
 
 class ChanceInterval(IntervalJudge[Chance]):
@@ -39,7 +36,7 @@ class ChanceInterval(IntervalJudge[Chance]):
     def start(self, size: int) -> Records:
         states = np.zeros(size, dtype=_STATE)
         states["estimate"] = np.nan
-        states["upper"] = states["kept_upper"] = 1.0
+        states["upper"] = 1.0
         return states
 
     def advance(self, states: Records, start: Ints, upto: Ints) -> None:
@@ -69,40 +66,71 @@ def _advance(
     bets: Floats,
     stakes: Floats,
 ) -> None:
-    against = -bets
+    ends, signed = np.empty(2), np.vstack((bets, -bets))
+    growths = np.exp(signed)
+    log_scales = np.empty_like(signed)
     for system in range(len(states)):
-        state = states[system]
-        while state["n"] < upto[system]:
-            checkpoint = CHECKPOINTS[np.searchsorted(CHECKPOINTS, state["n"], side="right")]
-            n, events = min(checkpoint, upto[system]), state["events"]
-            for value in column[start[system] + state["n"] : start[system] + n]:
-                events += direction * value > level
-            state["n"], state["events"], state["estimate"] = n, events, events / n
-            state["lower"] = _tighten(state["kept_lower"], events, n, bets, stakes)
-            state["upper"] = _tighten(state["kept_upper"], events, n, against, stakes)
-            # A look between checkpoints is not kept, so the interval depends on the data alone.
-            if n == checkpoint:
-                state["kept_lower"], state["kept_upper"] = state["lower"], state["upper"]
+        state, last = states[system], upto[system]
+        if state["n"] >= last:
+            continue
+        values = column[start[system] : start[system] + last]
+        ends[0], ends[1], total = state["lower"], state["upper"], state["events"]
+        for value in values[state["n"] :]:
+            total += direction * value > level
+        for side in range(2):
+            _set_log_scales(log_scales, side, ends[side], growths)
+        # Latest first, because the latest look is usually the tightest and spares solving the rest.
+        events, following = total, -1
+        for n in range(last, state["n"], -1):
+            happened = 1 * (direction * values[n - 1] > level)
+            # An event favours the lower end and its absence the upper, so each peaks as a run ends.
+            side = 1 - happened
+            if happened != following and _rejects(events, n, side, log_scales, signed, stakes):
+                end = _root(events, n, signed[side], growths[side], stakes)
+                ends[side] = max(ends[0], end) if happened else min(ends[1], end)
+                _set_log_scales(log_scales, side, ends[side], growths)
+            events, following = events - happened, happened
+        state["n"], state["events"], state["estimate"] = last, total, total / last
+        state["lower"], state["upper"] = ends[0], ends[1]
 
 
 @kernel
-def _tighten(end: float, events: int, n: int, bets: Floats, stakes: Floats) -> float:
-    """Move an end inwards to where β·E = 1, if that is inwards.
+def _set_log_scales(log_scales: Floats, side: int, end: float, growths: Floats) -> None:
+    for j in range(growths.shape[1]):
+        log_scales[side, j] = math.log((1 - end) + end * growths[side, j])
 
-    ln E is convex in q, so Newton's steps approach the root from outside: each one is valid.
+
+@kernel
+def _rejects(
+    events: int, n: int, side: int, log_scales: Floats, signed: Floats, stakes: Floats
+) -> bool:
+    """Whether β·E has passed 1 at this end of the interval."""
+    total = 0.0
+    for j in range(len(stakes)):
+        term = stakes[j] + signed[side, j] * events - n * log_scales[side, j]
+        if term > -20:
+            total += math.exp(term)
+    return total > 1
+
+
+@kernel
+def _root(events: int, n: int, bets: Floats, growths: Floats, stakes: Floats) -> float:
+    """The q at which β·E = 1.
+
+    ln E is convex in q, so Newton's steps approach it from outside the interval: each is valid.
     """
+    end = 0.0 if bets[0] > 0 else 1.0
     for j in range(len(bets)):
         # Each term alone reaches 1/β at a closed-form q, which is a close and safe start.
-        alone = math.expm1((stakes[j] + bets[j] * events) / n) / math.expm1(bets[j])
+        alone = math.expm1((stakes[j] + bets[j] * events) / n) / (growths[j] - 1)
         end = max(end, alone) if bets[j] > 0 else min(end, alone)
     for _ in range(20):
         total = slope = 0.0
         for j in range(len(bets)):
-            growth = math.exp(bets[j])
-            scale = (1 - end) + end * growth
+            scale = (1 - end) + end * growths[j]
             term = math.exp(stakes[j] + bets[j] * events - n * math.log(scale))
             total += term
-            slope -= term * n * (growth - 1) / scale
+            slope -= term * n * (growths[j] - 1) / scale
         if not 1 + 1e-7 < total < math.inf:
             break
         end -= math.log(total) * total / slope
