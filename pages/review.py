@@ -1,0 +1,58 @@
+"""What does caution cost? What do I take to the meeting?"""
+
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.review import comparison
+from rsfeas.review.notes import Position
+from rsfeas.ui import answer as parts
+from rsfeas.ui import limits, positions, progress, record, session, tradeoff
+
+workspace = session.workspace()
+study = workspace.study
+model = study.model
+
+if not study.settings.constraints:
+    st.subheader(f"{text.markdown(model.title)} has no limits to review yet.", anchor=False)
+    st.page_link("pages/model.py", label="Say what must not go wrong, on the Model page")
+    st.stop()
+
+with st.sidebar:
+    limits.controls(workspace)
+
+here = comparison.outcome(study, Position("", workspace.limits))
+heading = st.empty()
+# One container, so that the charts keep their place however much is said above them.
+status = st.container(gap="xsmall")
+left, right = st.columns(2, gap="medium")
+with left:
+    found = tradeoff.limits_map(workspace)
+with right:
+    price = tradeoff.price(workspace)
+
+headline = sentences.headline(here.answer, model.noun)
+heading.subheader(text.markdown(price.words if study.replications else headline), anchor=False)
+with status:
+    if study.replications:
+        st.markdown(text.markdown(f"{headline} {comparison.choice_words(study, here)}"))
+    else:
+        st.markdown(
+            "Nothing is simulated yet. Press **Settle this region** to see what caution costs."
+        )
+    progress.show(workspace)
+    if study.passes and study.passes[-1].ending == "budget" and not workspace.busy:
+        st.warning("The last run reached its budget. Raise it on Explore, under Advanced.")
+    if not found.table.guarantee.covered:
+        parts.guarantee(workspace, found.table, here.answer)
+if study.replications and found.table.guarantee.covered:
+    parts.guarantee(workspace, found.table, here.answer)
+
+st.markdown("##### Positions")
+positions.section(workspace)
+if study.replications:
+    st.markdown(f"##### Why one {text.markdown(model.noun[0])} is in or out")
+    record.standing(workspace, here)
+st.markdown("##### The decision")
+record.decision(workspace, here)
+st.markdown("##### Hand-outs")
+record.downloads(workspace)

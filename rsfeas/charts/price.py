@@ -1,0 +1,101 @@
+"""The price of caution as steps: the pick's cost against one limit, or else the number cleared."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from rsfeas import promises, text
+from rsfeas.charts import theme
+from rsfeas.charts.limit_map import limit_axis, point_words, short
+from rsfeas.compiled import Flags, Floats
+from rsfeas.models.base import Simulator
+from rsfeas.review.comparison import capital
+from rsfeas.review.price import Price
+from rsfeas.selection.selector import NOBODY
+
+
+def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:
+    line, settings = price.line, price.line.table.settings
+    values, objective = line.axes[price.name], settings.objective
+    if objective:
+        known, is_open = line.cheapest[0] != NOBODY, line.pick_open[0]
+        heights = np.where(known, line.costs[line.cheapest[0]], np.nan)
+        sure = line.picked[0] & line.picks_covered
+        title, best = f"{objective.words}, estimated", capital(promises.best_word(objective))
+        names = f"Certified {best.lower()}", f"{best} so far"
+    else:
+        known, is_open = np.ones(len(values), dtype=bool), line.undecided[0] > 0
+        heights, sure = line.cleared[0].astype(float), ~is_open
+        title, names = f"{model.noun[1]} cleared", ("Cleared", "Cleared so far")
+    hovers = [point_words(model, line, 0, column) for column in range(len(values))]
+    traces = [
+        _steps(heights, sure, hovers, names[0], {"color": theme.FEASIBLE, "width": 3}),
+        _steps(heights, known & ~sure, hovers, names[1], {"color": theme.NEUTRAL, "dash": "dot"}),
+        _band(line.ruled_out[0], "infeasible", "None cleared"),
+        _band(is_open, "undecided", "Undecided"),
+    ]
+    if objective and model.current and known.any():
+        cost = float(line.costs[model.index(model.current)])
+        across = {"x": [-0.5, len(values) - 0.5], "y": [cost, cost], "hoverinfo": "skip"}
+        dashed = {"color": theme.series(1), "width": 1.5, "dash": "dash"}
+        traces.append(across | {"mode": "lines", "name": "Current", "line": dashed})
+    rules = [
+        {"type": "line", "x0": place, "x1": place, "yref": "paper", "y0": 0, "y1": 1}
+        | {"line": {"color": theme.ACCENT, "width": 1.5}}
+        for place in values.searchsorted([price.loose, price.tight]).tolist()
+    ]
+    label = {"text": text.plotly(short(capital(title), 48)), "font": {"size": 12}, "standoff": 8}
+    fixed = {"fixedrange": True, "zeroline": False}
+    return theme.figure(
+        [trace for trace in traces if trace["x"]] or [{"x": [], "y": []}],
+        height,
+        xaxis=limit_axis(settings.constraints[price.name], values),
+        yaxis=fixed
+        | {"title": label, "automargin": True, "separatethousands": True}
+        | {"showticklabels": bool(known.any()), "showgrid": bool(known.any())},
+        yaxis2=fixed | {"overlaying": "y", "visible": False, "range": [0, 1]},
+        shapes=rules,
+        showlegend=True,
+        dragmode=False,
+    )
+
+
+def _steps(
+    heights: Floats, shown: Flags, hovers: list[str], name: str, line: dict[str, Any]
+) -> dict[str, Any]:
+    x, y, words = list[float | None](), list[float | None](), list[str]()
+    for first, last in _stretches(shown):
+        for column in range(first, last + 1):
+            x += [column - 0.5, column, column + 0.5]
+            y += [float(heights[column])] * 3
+            words += [hovers[column]] * 3
+        x, y, words = [*x, None], [*y, None], [*words, ""]
+    drawn = {"mode": "lines", "x": x, "y": y, "name": name, "line": line}
+    return drawn | {"hovertext": words, "hoverinfo": "text"}
+
+
+def _band(shown: Flags, verdict: str, name: str) -> dict[str, Any]:
+    """Stretches of the axis, told apart by their hatching as well as their colour."""
+    x, y = list[float | None](), list[float | None]()
+    for first, last in _stretches(shown):
+        x += [first - 0.5, first - 0.5, last + 0.5, last + 0.5, None]
+        y += [0, 1, 1, 0, None]
+    colour = theme.VERDICTS[verdict].colour
+    return {
+        **{"mode": "none", "x": x, "y": y, "yaxis": "y2", "name": name, "hoverinfo": "skip"},
+        "fill": "toself",
+        "fillcolor": theme.translucent(colour, 0.08),
+        "fillpattern": {
+            "shape": "x" if verdict == "infeasible" else ".",
+            "fgcolor": theme.translucent(colour, 0.45),
+            "bgcolor": theme.translucent(colour, 0.06),
+            "solidity": 0.1,
+        },
+    }
+
+
+def _stretches(shown: Flags) -> list[tuple[int, int]]:
+    runs = (list(run) for on, run in groupby(range(len(shown)), shown.__getitem__) if on)
+    return [(run[0], run[-1]) for run in runs]

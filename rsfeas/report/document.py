@@ -1,0 +1,181 @@
+"""The HTML report. Jinja escapes every text, and the page's own policy forbids any request."""
+
+import json
+import secrets
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from rsfeas import promises, sentences
+from rsfeas.charts import theme
+from rsfeas.charts.intervals import interval_chart
+from rsfeas.charts.limit_map import limit_map_chart
+from rsfeas.charts.price import price_chart
+from rsfeas.charts.verdict_map import verdict_map
+from rsfeas.criteria import limit_words
+from rsfeas.feasibility.judge import FEASIBLE
+from rsfeas.report import facts
+from rsfeas.review import comparison, costs, notes, standing, steps
+from rsfeas.review.comparison import Outcome, capital
+from rsfeas.review.limit_map import limit_map
+from rsfeas.review.price import NOT_COVERED, price_between
+from rsfeas.selection.pick import Pick
+from rsfeas.study import Limits, Study
+
+MOST_LISTED = 25
+MOST_PASSES = 60
+MOST_PRICES = 4
+# A fixed width that fits A4 and Letter, because a printer does not wait for a chart to resize.
+_WIDTH, _HEIGHT = 660, 340
+
+Plain = dict[str, Any]
+
+
+def render(study: Study, limits: Limits | None) -> str:
+    settings = study.settings
+    with study.sampler.store.lock:
+        limits, decided = facts.limits_of(study, limits), notes.decision(study)
+        picked_freely = any(past.kind == "best" for past in study.passes)
+        if limits or (settings.constraints and not picked_freely):
+            content = _with_limits(study, facts.require_limits(study, limits))
+        else:
+            content = _without_limits(study)
+        passes = sentences.pass_rows(settings, study.passes_so_far())
+        content |= {
+            "title": facts.title(study),
+            "decision": decided and (comparison.decision_words(study, decided), decided.note),
+            "passes": passes[-MOST_PASSES:],
+            "earlier_passes": max(len(passes) - MOST_PASSES, 0),
+            "provenance": facts.provenance(study),
+        }
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        content,
+        about_the_model=sentences.ABOUT_THE_MODEL,
+        plotly=get_plotlyjs() if content.get("charts") else "",
+        config=theme.PLOTLY_CONFIG,
+        nonce=secrets.token_hex(16),
+    )
+
+
+def _without_limits(study: Study) -> Plain:
+    pick = study.latest_pick()
+    if pick is None or pick.status != "selected":
+        pick = study.known_best()
+    words = sentences.pick_headline(pick, study.settings, study.model.noun)
+    if pick.basis == "none" and pick.status == "selected":
+        words = f"{pick.best} looks best. {NOT_COVERED}"
+    return {"answer": [words], "promises": _pick_promise(pick)}
+
+
+def _pick_promise(pick: Pick | None) -> list[str]:
+    if pick is None or not pick.promise:
+        return []
+    return [f"{pick.promise} {sentences.BASIS_WORDS[pick.basis]}".strip()]
+
+
+def _with_limits(study: Study, limits: dict[str, float]) -> Plain:
+    model, settings = study.model, study.settings
+    here, outcomes = (
+        comparison.outcome(study, notes.Position("", limits)),
+        comparison.compare(study),
+    )
+    answer = here.answer
+    lines = [comparison.choice_words(study, here), sentences.headline(answer, model.noun)]
+    lines = lines if here.certified else lines[::-1]
+    if answer.all_ruled_out:
+        moves = study.known_relaxations(limits)
+        lines += [sentences.relaxation_words(settings, model.names, move) for move in moves]
+    if model.current is not None:
+        told = standing.verdict_words(study, here, model.index(model.current))
+        lines.append(f"The current {model.noun[0]}: {told}")
+    covered = answer.guarantee.covered
+    promised = [answer.guarantee.words, *_pick_promise(here.pick), *facts.meanings(study, limits)]
+    content = {
+        "answer": [line for line in lines if line],
+        "warning": "" if covered else answer.guarantee.words,
+        "limits": [capital(limit_words(settings.constraints[n], v)) for n, v in limits.items()],
+        "promises": (promised if covered else [answer.guarantee.words]) + answer.notes,
+        "cleared": _cleared(study, here),
+        "more_cleared": max(len(answer.feasible) - MOST_LISTED, 0),
+        "nouns": model.noun[1],
+        "charts": _charts(study, here) if study.replications else [],
+    }
+    if outcomes:
+        choice = comparison.choice_words(study, outcomes[-1])
+        content |= {
+            "common_ground": f"{comparison.common_ground(study, outcomes)} {choice}",
+            "position_names": [one.position.name for one in outcomes],
+            "position_rows": comparison.rows(study, outcomes),
+        }
+    return content
+
+
+def _cleared(study: Study, here: Outcome) -> list[dict[str, str]]:
+    model, objective, answer = study.model, study.settings.objective, here.answer
+    systems = np.flatnonzero(answer.overall == FEASIBLE)
+    means = study.evidence.pairs.means() if objective else np.zeros(len(model.names))
+    rows = []
+    for system in systems[np.argsort(means[systems], kind="stable")][:MOST_LISTED]:
+        star = "★ " * bool(here.certified and system == here.cheapest)
+        row = {capital(model.noun[0]): f"{star}{model.names[system]}"}
+        for name, intervals in answer.intervals.items():
+            constraint, ends = study.settings.constraints[name], (f[system] for f in intervals[:3])
+            row[f"{capital(constraint.words)} ({name})"] = sentences.interval_words(
+                constraint, *ends
+            )
+        if objective:
+            row[capital(objective.words)] = costs.cost_words(
+                objective, objective.sign * means[system]
+            )
+        rows.append(row)
+    return rows
+
+
+def _charts(study: Study, here: Outcome) -> list[Plain]:
+    model, objective, limits = study.model, study.settings.objective, here.position.limits
+    axes = {name: steps.meeting_steps(study, name, limit) for name, limit in limits.items()}
+    charts = []
+    for name, values in list(axes.items())[:MOST_PRICES]:
+        ends = steps.comparison(study.settings.constraints[name], values, limits[name])
+        price = price_between(study, limit_map(study, {name: values}, limits), list(ends))
+        figure = price_chart(model, price, 260)
+        charts.append(_chart(f"The price of caution on {name}", price.words, figure))
+    found = limit_map(study, dict(list(axes.items())[:2]), limits)
+    held = f"Held: {sentences.limits_words(study.settings, found.held)}. " * bool(found.held)
+    held += "" if found.table.guarantee.covered else found.table.guarantee.words
+    views = {f"How many {model.noun[1]} are cleared at other limits": False}
+    if objective:
+        views[f"Which is {promises.best_word(objective)} at other limits"] = True
+    for title, by_cheapest in views.items():
+        marked = notes.positions(study)
+        figure = limit_map_chart(
+            model, found, limits, by_cheapest=by_cheapest, positions=marked, height=_HEIGHT
+        )
+        key = "A pale area is only the best estimate among those cleared so far. " * by_cheapest
+        charts.append(_chart(title, key + held, figure))
+    pick = here.pick.best if here.pick and here.certified else None
+    figure = verdict_map(model, here.answer, pick=pick, height=_HEIGHT)
+    charts.append(_chart(f"Every {model.noun[0]} at these limits", "", figure))
+    key = f"A bar is one {model.noun[0]}'s interval: ● cleared, ✕ not cleared, ◇ undecided."
+    figure = interval_chart(model, here.answer, height=_HEIGHT)
+    return [*charts, _chart("The evidence", key, figure)]
+
+
+def _chart(title: str, words: str, figure: go.Figure) -> Plain:
+    plain = json.loads(figure.to_json())
+    # Once Streamlit is imported, the default template holds placeholders for its theme's colours.
+    axis = {"automargin": True, "gridcolor": "#E3E8EE"}
+    font = {"family": "system-ui, sans-serif", "color": "#1C2530"}
+    template = {"layout": {"font": font, "xaxis": axis, "yaxis": axis}}
+    plain["layout"] |= {"template": template, "width": _WIDTH}
+    return {"title": title, "words": words, "figure": plain}

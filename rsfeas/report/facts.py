@@ -1,0 +1,79 @@
+"""What every hand-out says about its study."""
+
+import datetime
+
+from rsfeas import promises, sentences
+from rsfeas.criteria import Chance, amount, percent
+from rsfeas.errors import InputError
+from rsfeas.review import notes
+from rsfeas.review.comparison import capital
+from rsfeas.settings import METHODS
+from rsfeas.study import Limits, Study
+from rsfeas.version import VERSION
+
+
+def limits_of(study: Study, given: Limits | None) -> dict[str, float]:
+    """The given limits; else the decision's, the sliders', the last pass's, or the model's own."""
+    if given:
+        checked = study.evidence.thresholds(given, single=True)
+        return {name: float(one[0]) for name, one in checked.items()}
+    decided = notes.decision(study)
+    asked = [
+        {name: values[0] for name, values in past.thresholds.items()}
+        for past in reversed(study.passes)
+        if all(len(values) == 1 for values in past.thresholds.values())
+    ]
+    declared = dict(study.model.question.limits)
+    for noted in (decided and decided.limits, study.notes.get("limits"), *asked, declared):
+        if limits := notes.noted_limits(study, noted):
+            return limits
+    return {}
+
+
+def require_limits(study: Study, given: Limits | None) -> dict[str, float]:
+    if not study.settings.constraints:
+        raise InputError("The study has no constraints, so it has no verdicts.")
+    if limits := limits_of(study, given):
+        return limits
+    raise InputError('Say which limits the hand-out is for, as limits={"late": 0.05}.')
+
+
+def title(study: Study) -> str:
+    return str(study.notes.get("name") or study.model.title)
+
+
+def meanings(study: Study, limits: Limits) -> list[str]:
+    settings = study.settings
+    return [
+        capital(promises.band_words(settings.constraints[name], limit, settings.band))
+        for name, limit in limits.items()
+    ]
+
+
+def provenance(study: Study) -> list[tuple[str, str]]:
+    """Enough to ask the same question of the same model again."""
+    model, settings = study.model, study.settings
+    facts = [("Model", f"{model.title} ({sentences.count(len(model.names), model.noun)})")]
+    if model.current is not None:
+        facts.append((f"Current {model.noun[0]}", model.current))
+    for name, constraint in settings.constraints.items():
+        if isinstance(constraint, Chance):
+            direction, level = constraint.cutoff
+            event = f"{'above' if direction > 0 else 'below'} {amount(direction * level, 12)}"
+            told = f"chance of {constraint.output} {event}; odds ratio {constraint.odds_ratio:g}"
+        else:
+            told = f"mean of {constraint.output}; tolerance {amount(constraint.tolerance)}"
+        facts.append((f"Constraint {name}", told))
+    if objective := settings.objective:
+        side, within = "lowest" if objective.sign > 0 else "highest", amount(objective.tolerance)
+        facts.append(("Objective", f"{side} mean of {objective.output}; tolerance {within}"))
+    streams = "common random numbers" if settings.crn else "independent random numbers"
+    streams = streams if study.sampler.store.runnable else "the replications come from a table"
+    return [
+        *facts,
+        ("Method", f"{METHODS[settings.method]}, with the {settings.band} band"),
+        ("Confidence", percent(settings.confidence)),
+        ("Replications", f"{study.replications:,}"),
+        ("Seed", f"{settings.seed} ({streams})"),
+        ("Made with", f"rsfeas {VERSION}, on {datetime.date.today().isoformat()}"),
+    ]

@@ -1,0 +1,151 @@
+"""The verdicts as CSV and Excel. Text stays text, and numbers stay numbers."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+from rsfeas import sentences
+from rsfeas.errors import InputError
+from rsfeas.report import facts
+from rsfeas.results import Table
+from rsfeas.review import comparison, notes
+from rsfeas.study import Limits, Study
+
+Rows = list[Sequence[Any]]
+
+EXCEL_ROWS = 2**20
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_WIDEST = 60
+
+
+def as_csv(study: Study, limits: Limits | None) -> bytes:
+    rows = _verdict_rows(_table(study, facts.require_limits(study, limits)))
+    file = io.StringIO()
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([_defused(_cell(value)) for value in row] for row in rows)
+    # Excel reads UTF-8 only after a byte order mark.
+    return file.getvalue().encode("utf-8-sig", "replace")
+
+
+def as_excel(study: Study, limits: Limits | None) -> bytes:
+    import xlsxwriter
+
+    limits = facts.require_limits(study, limits)
+    with study.sampler.store.lock:
+        table = _table(study, limits)
+        size = len(table.systems) * sum(map(len, table.thresholds.values()))
+        if size >= EXCEL_ROWS:
+            raise InputError(f"{size:,} verdicts are more than an Excel sheet holds. Use CSV.")
+        passes = sentences.pass_rows(study.settings, study.passes_so_far())
+        sheets: dict[str, Rows] = {"Summary": _summary(study, limits), "Verdicts": []}
+        if outcomes := comparison.compare(study):
+            header = ["", *(one.position.name for one in outcomes)]
+            sheets["Positions"] = [header, *comparison.rows(study, outcomes)]
+        if passes:
+            sheets["Passes"] = [list(passes[0]), *(list(row.values()) for row in passes)]
+        sheets["About"] = _about(study, limits, table)
+    sheets["Verdicts"] = _verdict_rows(table)
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        for name, rows in sheets.items():
+            _add_sheet(book, name, rows)
+    return file.getvalue()
+
+
+def _table(study: Study, limits: Limits) -> Table:
+    """At the limits, each position's, and the thresholds added on Explore or asked by `check`."""
+    asked = {name: {limit} for name, limit in limits.items()}
+    more: list[Any] = [one.limits for one in notes.positions(study)]
+    more += [past.thresholds for past in study.passes if past.kind == "check"]
+    for noted in (*more, study.notes.get("thresholds")):
+        for name, values in noted.items() if isinstance(noted, dict) else ():
+            with suppress(InputError):
+                checked = study.evidence.thresholds({name: values})[name]
+                asked.setdefault(name, set()).update(checked.tolist())
+    return study.known(asked)
+
+
+def _verdict_rows(table: Table) -> Rows:
+    frame = table.verdicts.assign(guarantee=table.guarantee.basis)
+    return [list(frame.columns), *frame.itertuples(index=False, name=None)]
+
+
+def _summary(study: Study, limits: Limits) -> Rows:
+    """A row a system: its verdict at the limits and for each position, and its estimates."""
+    model, settings = study.model, study.settings
+    here = comparison.outcome(study, notes.Position("At the limits", dict(limits)))
+    columns: list[tuple[str, Iterable[Any]]] = [(comparison.capital(model.noun[0]), model.systems)]
+    columns += [
+        (one.position.name, [sentences.VERDICT_WORDS[code] for code in one.answer.overall])
+        for one in (here, *comparison.compare(study))
+    ]
+    estimates = [
+        (settings.constraints[name].words, interval.estimate)
+        for name, interval in here.answer.intervals.items()
+    ]
+    if objective := settings.objective:
+        estimates.append((objective.words, objective.sign * study.evidence.pairs.means()))
+    columns += [(f"Estimated {words}", values) for words, values in estimates]
+    columns.append(("Replications", here.answer.counts))
+    header, cells = zip(*columns, strict=True)
+    return [header, *zip(*cells, strict=True)]
+
+
+def _about(study: Study, limits: Limits, table: Table) -> Rows:
+    here, decided = (
+        comparison.outcome(study, notes.Position("", dict(limits))),
+        notes.decision(study),
+    )
+    headline = sentences.headline(here.answer, study.model.noun)
+    rows: Rows = [
+        ("Study", facts.title(study)),
+        ("Limits", sentences.limits_words(study.settings, limits)),
+        ("Answer", f"{headline} {comparison.choice_words(study, here)}".strip()),
+        ("Guarantee", f"{table.guarantee.words} {sentences.ABOUT_THE_MODEL}"),
+        ("Verdicts", "Feasible means cleared, and infeasible means not cleared."),
+        *(("", words) for words in (*facts.meanings(study, limits), *table.notes)),
+    ]
+    if decided:
+        rows += [("Decision", comparison.decision_words(study, decided)), ("", decided.note)]
+    return [*rows, *facts.provenance(study)]
+
+
+def _cell(value: Any) -> str | float:
+    """An unbounded end, or a missing estimate, is left empty."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return str(value)
+    if not math.isfinite(value):
+        return ""
+    if float(value).is_integer():
+        # A spreadsheet keeps 15 digits, and a longer whole number may be an id.
+        return int(float(value)) if abs(value) < 1e15 else str(value)
+    return float(value)
+
+
+def _defused(cell: str | float) -> str | float:
+    """A CSV file has no types, so only a leading apostrophe keeps text from being a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _add_sheet(book: Any, name: str, rows: Rows) -> None:
+    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
+    # The Text format keeps 001 as it is even after the cell is edited.
+    as_text = book.add_format({"num_format": "@"})
+    for place, row in enumerate(rows):
+        for column, cell in enumerate(map(_cell, row)):
+            if not isinstance(cell, str):
+                sheet.write_number(place, column, cell)
+            elif cell:
+                style = None if len(cell) > 255 else as_text if place else bold
+                sheet.write_string(place, column, cell, style)
+    for column, cells in enumerate(zip(*rows[:200], strict=True)):
+        longest = max(len(cell) if isinstance(cell, str) else 11 for cell in map(_cell, cells))
+        sheet.set_column(column, column, min(longest + 2, _WIDEST))
+    sheet.freeze_panes(1, 1)
+    if name in ("Summary", "Verdicts"):
+        sheet.autofilter(0, 0, len(rows) - 1, len(rows[0]) - 1)

@@ -1,0 +1,1 @@
+"""What a review meeting asks of a study. Only `settling` simulates."""

@@ -1,0 +1,156 @@
+"""Positions side by side, and what satisfies them all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rsfeas import promises, sentences
+from rsfeas.feasibility.judge import FEASIBLE
+from rsfeas.results import Screening
+from rsfeas.review import costs, notes
+from rsfeas.review.notes import Position
+from rsfeas.review.price import NOT_COVERED
+from rsfeas.selection.pick import Pick
+from rsfeas.study import Study
+
+TOGETHER = "All together"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What the stored replications say at one set of limits."""
+
+    position: Position
+    answer: Screening
+    pick: Pick | None
+    cheapest: int | None
+    """The cleared system with the best estimate. It is certified only if it is the pick."""
+
+    @property
+    def certified(self) -> bool:
+        return bool(self.pick and self.pick.status == "selected" and self.pick.basis != "none")
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.answer.undecided or (self.pick and self.pick.status == "undecided"))
+
+
+def outcome(study: Study, position: Position) -> Outcome:
+    with study.sampler.store.lock:
+        answer, pick, cheapest = study.known_at(position.limits), None, None
+        if study.settings.objective:
+            pick = study.known_best(position.limits)
+            if len(cleared := np.flatnonzero(answer.overall == FEASIBLE)):
+                cheapest = int(cleared[study.evidence.pairs.means()[cleared].argmin()])
+    return Outcome(position, answer, pick, cheapest)
+
+
+def compare(study: Study) -> list[Outcome]:
+    """Each position that has limits and, if there are several, last of all the strictest."""
+    held = [position for position in notes.positions(study) if position.limits]
+    if len(held) > 1:
+        held.append(Position(TOGETHER, notes.strictest(study, held)))
+    with study.sampler.store.lock:
+        return [outcome(study, position) for position in held]
+
+
+def common_ground(study: Study, outcomes: list[Outcome]) -> str:
+    last, noun = outcomes[-1], study.model.noun
+    whom = {1: last.position.name, 3: "both positions"}.get(len(outcomes), "every position")
+    cleared, undecided = last.answer.feasible, len(last.answer.undecided)
+    if cleared:
+        verb = "is" if len(cleared) == 1 else "are"
+        words = f"{sentences.count(len(cleared), noun)} {verb} cleared for {whom}"
+        words += f": {sentences.some(cleared, 6)}."
+    else:
+        words = f"No {noun[0]} {'is cleared yet' if undecided else 'can be cleared'} for {whom}."
+    if undecided:
+        words += f" {undecided:,} {'is' if undecided == 1 else 'are'} still undecided."
+    return words if last.answer.guarantee.covered else f"{words} {NOT_COVERED}"
+
+
+def choice_words(study: Study, found: Outcome) -> str:
+    """A recommendation only when the pick is certified. Empty if there is nothing to say."""
+    objective, model = study.settings.objective, study.model
+    if objective is None or found.pick is None or found.cheapest is None:
+        return ""
+    if not found.certified:
+        best, name = promises.best_word(objective), model.names[found.cheapest]
+        return f"{name} looks the {best} of those cleared so far, but that is not certified."
+    words = sentences.pick_headline(found.pick, study.settings, model.noun)
+    if model.current is None:
+        return words
+    if model.index(model.current) == found.cheapest:
+        return f"{words} It is the current {model.noun[0]}."
+    change = _against_current(study, found.cheapest)
+    verb = "It costs" if costs.is_cost(objective) else f"Its {objective.words} is"
+    return f"{words} {verb} {change} compared with the current {model.noun[0]}, {model.current}."
+
+
+def rows(study: Study, outcomes: list[Outcome]) -> list[list[str]]:
+    """The comparison as text: a label, then a cell for each outcome."""
+    columns = [_cells(study, one) for one in outcomes]
+    lines = [[cells[0][0], *(text for _, text in cells)] for cells in zip(*columns, strict=True)]
+    return [line for line in lines if any(line[1:])]
+
+
+def _cells(study: Study, found: Outcome) -> list[tuple[str, str]]:
+    model, objective, answer = study.model, study.settings.objective, found.answer
+    cells = []
+    for name, constraint in study.settings.constraints.items():
+        label = f"{capital(constraint.words)}, at {'most' if constraint.sign > 0 else 'least'}"
+        limit = answer.limits.get(name)
+        cells.append((label, "no limit" if limit is None else constraint.format(limit)))
+    undecided = f" ({len(answer.undecided):,} undecided)" * bool(answer.undecided)
+    cells.append((f"{capital(model.noun[1])} cleared", f"{len(answer.feasible):,}{undecided}"))
+    if objective:
+        name, cost, change = "undecided" if answer.undecided else "none", "", ""
+        if (system := found.cheapest) is not None:
+            name = model.names[system]
+            name = f"★ {name}" if found.certified else f"{name} so far, not certified"
+            with study.sampler.store.lock:
+                estimate = objective.sign * study.evidence.pairs.means()[system]
+            cost, change = costs.cost_words(objective, estimate), _against_current(study, system)
+        cells += [
+            (capital(promises.best_word(objective)), name),
+            (capital(objective.words), cost),
+            (f"Against the current {model.noun[0]}", change),
+        ]
+    if model.current is not None:
+        verdict = sentences.VERDICT_WORDS[answer.overall[model.index(model.current)]]
+        cells.append((f"The current {model.noun[0]}, {model.current}", verdict))
+    ignored = ", ".join(found.position.ignored)
+    return [
+        *cells,
+        ("Guarantee", "" if answer.guarantee.covered else "Not covered"),
+        ("Limits that fit no constraint now", ignored),
+        ("Note", found.position.note),
+    ]
+
+
+def _against_current(study: Study, system: int) -> str:
+    if study.model.current is None:
+        return ""
+    if system == (current := study.model.index(study.model.current)):
+        return "no change"
+    found = costs.gap(study, system, current)
+    return costs.gap_words(study.evidence.pairs.objective, found) if found else "an unknown amount"
+
+
+def capital(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}"
+
+
+def decision_words(study: Study, decided: notes.Decision) -> str:
+    """What was recorded, and how it stands on today's evidence."""
+    opening = f"Decided on {decided.date}" if decided.date else "Decided"
+    chosen = decided.system or f"no {study.model.noun[0]} was named"
+    if not decided.limits:
+        return f"{opening}: {chosen}. Its limits fit none of the present constraints."
+    words = f"{opening}: {chosen}, with {sentences.limits_words(study.settings, decided.limits)}."
+    if decided.system is None:
+        return words
+    answer = study.known_at(decided.limits)
+    verdict = sentences.VERDICT_WORDS[answer.overall[study.model.index(decided.system)]]
+    words += f" On the present evidence it is {verdict} at those limits."
+    return words if answer.guarantee.covered else f"{words} {NOT_COVERED}"

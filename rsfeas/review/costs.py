@@ -1,0 +1,56 @@
+"""Estimates of the objective in words. None of them is certified, so each says "about"."""
+
+import math
+from typing import NamedTuple
+
+from rsfeas import promises, sentences
+from rsfeas.criteria import Objective, amount
+from rsfeas.study import Study
+
+
+class Gap(NamedTuple):
+    """One system's objective less another's, in the output's own units."""
+
+    estimate: float
+    margin: float
+    """Two standard errors; infinite on a single replication."""
+
+
+def gap(study: Study, system: int, base: int) -> Gap | None:
+    """On the replications that they share, where common random numbers cancel most noise."""
+    store, output = study.sampler.store, study.evidence.pairs.objective.output
+    with store.lock:
+        shared = int(min(store.used[system], store.used[base]))
+        if not shared:
+            return None
+        if study.settings.crn:
+            series = [store.values(output, system, shared) - store.values(output, base, shared)]
+        else:
+            series = [store.values(output, system), -store.values(output, base)]
+        variance = sum(one.var(ddof=1) / len(one) for one in series) if shared > 1 else math.inf
+        return Gap(float(sum(one.mean() for one in series)), 2 * math.sqrt(variance))
+
+
+def gap_words(objective: Objective, found: Gap) -> str:
+    """Such as "about 31 more", with its margin when that is large enough to matter."""
+    size, sides = (
+        abs(found.estimate),
+        ("less", "more") if is_cost(objective) else ("lower", "higher"),
+    )
+    words = f"about {sentences.roughly(size)} {sides[found.estimate > 0]}"
+    words = words if size else "about the same"
+    if math.isinf(found.margin):
+        return f"{words} (on one replication)"
+    if found.margin > size / 4:
+        return f"{words} (give or take {sentences.roughly(found.margin)})"
+    return words
+
+
+def is_cost(objective: Objective) -> bool:
+    return promises.better(objective) == "cheaper"
+
+
+def cost_words(objective: Objective, estimate: float) -> str:
+    """To about the objective's tolerance, since finer digits are noise."""
+    places = -math.floor(math.log10(objective.tolerance))
+    return f"about {amount(round(estimate, max(places, 0)) + 0.0, 12)}"

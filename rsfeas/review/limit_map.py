@@ -1,0 +1,130 @@
+"""The answer at every combination of two constraints' thresholds, from stored replications.
+
+A system's verdict on one constraint does not depend on the others, so counting the systems that
+pass both is a product of two matrices.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.errors import InputError
+from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED
+from rsfeas.results import Table
+from rsfeas.selection.pairs import Pairs
+from rsfeas.selection.selector import NOBODY
+from rsfeas.study import Limits, Study
+
+
+@dataclass(frozen=True, eq=False)
+class LimitMap:
+    """Arrays have a column for each threshold of the first axis, and a row for the second's."""
+
+    axes: dict[str, Floats]
+    held: dict[str, float]
+    """The limits of the other constraints."""
+    cleared: Ints = field(repr=False)
+    undecided: Ints = field(repr=False)
+    cheapest: Ints = field(repr=False)
+    """The index of the cleared system with the best estimate, or -1. Only an estimate…"""
+    picked: Flags = field(repr=False)
+    """…except here, where it is also the pick of `Study.known_best`."""
+    picks_covered: bool
+    """Whether the guarantee extends to those picks. For the verdicts, see `table.guarantee`."""
+    costs: Floats = field(repr=False)
+    """Each system's estimate of the objective; NaN if there is none."""
+    table: Table = field(repr=False)
+
+    @property
+    def ruled_out(self) -> Flags:
+        """Where no system can be cleared."""
+        return self.cleared + self.undecided == 0
+
+    @property
+    def pick_open(self) -> Flags:
+        return ~self.picked & ~self.ruled_out
+
+    def limits_at(self, column: int, row: int = 0) -> dict[str, float]:
+        places = zip(self.axes.items(), (column, row), strict=False)
+        return self.held | {name: float(values[place]) for (name, values), place in places}
+
+
+class _Passing(NamedTuple):
+    """Thresholds by systems: who passes some test on each axis."""
+
+    across: Flags
+    up: Flags
+
+    def count(self) -> Ints:
+        # Single precision counts exactly up to 2²⁴, far beyond the most systems.
+        return (self.up.astype(np.float32) @ self.across.T.astype(np.float32)).astype(np.int64)
+
+    def first(self, order: Ints) -> Ints:
+        """At each point, the earliest system in this order that passes."""
+        found = np.full((len(self.up), len(self.across)), NOBODY)
+        across = np.ascontiguousarray(self.across[:, order])
+        for row, up in enumerate(self.up[:, order]):
+            if up.any():
+                both = across & up
+                found[row] = np.where(both.any(axis=1), order[both.argmax(axis=1)], NOBODY)
+        return found
+
+
+def limit_map(study: Study, axes: Mapping[str, Any], limits: Limits | None = None) -> LimitMap:
+    """Map the thresholds of one or two constraints, holding the others at their `limits`."""
+    evidence = study.evidence
+    grid = evidence.thresholds(axes)
+    if len(grid) > 2:
+        raise InputError(f"A map has one or two axes, not {len(grid)}. Give the rest as limits.")
+    given = evidence.thresholds(limits, single=True) if limits else {}
+    held = {name: float(one[0]) for name, one in given.items() if name not in grid}
+
+    def passing(tests: Mapping[str, Flags]) -> _Passing:
+        across, *up = (tests[name].T for name in axes)
+        rest = np.ones((1, across.shape[1]), dtype=bool)
+        for name in held:
+            rest &= tests[name].T
+        return _Passing(across, rest & up[0] if up else rest)
+
+    with evidence.store.lock:
+        table = study.known(grid | held)
+        cleared = passing({name: codes == FEASIBLE for name, codes in table.codes.items()})
+        possible = passing({name: codes != INFEASIBLE for name, codes in table.codes.items()})
+        counts, contenders = cleared.count(), possible.count()
+        costs, cheapest = np.full(len(table.systems), np.nan), np.full_like(counts, NOBODY)
+        picked = np.zeros(counts.shape, dtype=bool)
+        if objective := study.settings.objective:
+            means = evidence.pairs.means()
+            costs, order = objective.sign * means, np.argsort(means, kind="stable")
+            order = order[~np.isnan(means[order])]
+            cheapest = cleared.first(order)
+            hopeful = passing({name: _looks_feasible(table, name) for name in table.codes})
+            nominees = np.where(hopeful.first(order) == cheapest, cheapest, NOBODY)
+            picked = _unrivalled(evidence.pairs, nominees, possible, contenders)
+        covered = evidence.guarantee(table.thresholds, picking=True).covered
+    ordered = {name: grid[name] for name in axes}
+    return LimitMap(
+        ordered, held, counts, contenders - counts, cheapest, picked, covered, costs, table
+    )
+
+
+def _looks_feasible(table: Table, name: str) -> Flags:
+    """Systems by thresholds: who may be nominated, as in `BestFeasible`."""
+    constraint, codes = table.settings.constraints[name], table.codes[name]
+    hi = constraint.band(table.thresholds[name], table.settings.band).hi
+    beyond = constraint.sign * table.intervals[name].estimate[:, None] > hi
+    return (codes == FEASIBLE) | ((codes == UNDECIDED) & ~beyond)
+
+
+def _unrivalled(pairs: Pairs, nominees: Ints, possible: _Passing, contenders: Ints) -> Flags:
+    """Where a cleared nominee is alone, or has waited and has closed every rival still in."""
+    picked = (nominees != NOBODY) & (contenders == 1)
+    for nominee in np.unique(nominees[(nominees != NOBODY) & ~picked]).tolist():
+        if pairs.store.used[nominee] >= pairs.patience:
+            rivals = pairs.closure(nominee) < 1
+            threats = _Passing(possible.across[:, rivals], possible.up[:, rivals]).count()
+            picked |= (nominees == nominee) & (threats == 0)
+    return picked

@@ -1,0 +1,137 @@
+"""A meeting's positions and its decision, as they are kept in a study's notes.
+
+Notes may come from an uploaded file or predate an edit of the constraints, so they are checked as
+they are read. Changing one position leaves what is noted for the others as it was.
+"""
+
+import datetime
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from rsfeas.errors import InputError
+from rsfeas.study import Limits, Study
+
+POSITIONS, DECISION = "positions", "decision"
+MOST_POSITIONS = 8
+LONGEST_NAME = 60
+LONGEST_NOTE = 2000
+
+
+@dataclass(frozen=True)
+class Position:
+    name: str
+    limits: dict[str, float]
+    """A constraint that is left out has no limit in this position."""
+    note: str = ""
+    ignored: tuple[str, ...] = ()
+    """Noted limits that fit none of the study's present constraints."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    system: str | None
+    limits: dict[str, float]
+    note: str
+    date: str
+
+
+def noted_limits(study: Study, noted: Any) -> dict[str, float]:
+    """Those that still fit a constraint, in the study's order."""
+    limits = {}
+    for name, constraint in study.settings.constraints.items() if isinstance(noted, dict) else ():
+        with suppress(InputError, OverflowError):
+            limits[name] = constraint.threshold(name, noted.get(name))
+    return limits
+
+
+def positions(study: Study) -> list[Position]:
+    found = []
+    for name, entry in _entries(study).items():
+        noted = entry.get("limits")
+        limits = noted_limits(study, noted)
+        ignored = (
+            [str(key) for key in noted if key not in limits] if isinstance(noted, dict) else []
+        )
+        found.append(Position(name, limits, _text(entry.get("note")), tuple(ignored)))
+    return found
+
+
+def with_position(study: Study, position: Position, replacing: str | None = None) -> list[Any]:
+    """The note that adds this position, or puts it in the place of the one named."""
+    entries, name = _entries(study), " ".join(position.name.split())
+    if not name:
+        raise InputError("Give the position a name, such as Finance.")
+    if name != replacing and name in entries:
+        raise InputError(
+            f"There is already a position named {name!r}. Edit it, or use another name."
+        )
+    if replacing not in entries and len(entries) >= MOST_POSITIONS:
+        raise InputError(f"A study holds at most {MOST_POSITIONS} positions. Remove one first.")
+    if not position.limits:
+        raise InputError("A position needs at least one limit.")
+    entry = {
+        "name": _within("A position's name", name, LONGEST_NAME),
+        "limits": _checked(study, position.limits),
+        "note": _within("A note", position.note, LONGEST_NOTE),
+    }
+    return list((entries | {replacing if replacing in entries else name: entry}).values())
+
+
+def without_position(study: Study, name: str) -> list[Any]:
+    return [entry for key, entry in _entries(study).items() if key != name]
+
+
+def strictest(study: Study, held: Iterable[Position]) -> dict[str, float]:
+    """The limits that satisfy every one of these positions."""
+    every, limits = list(held), {}
+    for name, constraint in study.settings.constraints.items():
+        if values := [one.limits[name] for one in every if name in one.limits]:
+            limits[name] = min(values) if constraint.sign > 0 else max(values)
+    return limits
+
+
+def decision(study: Study) -> Decision | None:
+    noted = study.notes.get(DECISION)
+    if not isinstance(noted, dict):
+        return None
+    system = noted.get("system") if noted.get("system") in study.model.names else None
+    limits = noted_limits(study, noted.get("limits"))
+    return Decision(system, limits, _text(noted.get("note")), _text(noted.get("date"))[:10])
+
+
+def decision_note(study: Study, system: str | None, limits: Limits, note: str) -> dict[str, Any]:
+    """The note that records a decision today."""
+    if system is None and not note.strip():
+        raise InputError(f"Choose a {study.model.noun[0]}, or write down what was decided.")
+    return {
+        "system": None if system is None else study.model.names[study.model.index(system)],
+        "limits": _checked(study, limits),
+        "note": _within("A note", note, LONGEST_NOTE),
+        "date": datetime.date.today().isoformat(),
+    }
+
+
+def _entries(study: Study) -> dict[str, dict[str, Any]]:
+    noted, entries = study.notes.get(POSITIONS), dict[str, dict[str, Any]]()
+    for entry in noted if isinstance(noted, list) else ():
+        name = _text(entry.get("name"))[:LONGEST_NAME] if isinstance(entry, dict) else ""
+        if name and len(entries) < MOST_POSITIONS:
+            entries.setdefault(name, entry)
+    return entries
+
+
+def _checked(study: Study, limits: Limits) -> dict[str, float]:
+    checked = study.evidence.thresholds(limits, single=True)
+    return {name: float(one[0]) for name, one in checked.items()}
+
+
+def _text(noted: Any) -> str:
+    return noted.strip()[:LONGEST_NOTE] if isinstance(noted, str) else ""
+
+
+def _within(what: str, typed: str, most: int) -> str:
+    if len(typed) > most:
+        raise InputError(f"{what} may have at most {most:,} characters, not {len(typed):,}.")
+    return typed.strip()

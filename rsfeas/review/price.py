@@ -1,0 +1,84 @@
+"""The price of caution: what tightening one limit does to the pick, with the others held."""
+
+from dataclasses import dataclass
+
+from rsfeas import promises, sentences
+from rsfeas.review import costs
+from rsfeas.review.limit_map import LimitMap, limit_map
+from rsfeas.review.steps import between, steps
+from rsfeas.study import Limits, Study
+
+NOT_COVERED = "No guarantee covers this."
+
+
+@dataclass(frozen=True, eq=False)
+class Price:
+    name: str
+    loose: float
+    tight: float
+    extra: float | None
+    """The tight limit's pick less the loose one's, in the objective. None without both picks."""
+    words: str
+    open_questions: list[dict[str, float]]
+    """The limits, from the tight one to the loose one, at which the answer is undecided."""
+    line: LimitMap
+    """The whole curve, as a map with one axis."""
+
+
+def price_of_caution(study: Study, limits: Limits, name: str, other: float) -> Price:
+    """Compare `limits` with the same limits but `name` moved to `other`."""
+    moved = float(study.evidence.thresholds({name: other}, single=True)[name][0])
+    given = study.evidence.thresholds(limits, single=True)
+    ends = [*given.get(name, ()), moved]
+    return price_between(study, limit_map(study, {name: steps(study, name, ends)}, limits), ends)
+
+
+def price_between(study: Study, line: LimitMap, ends: list[float]) -> Price:
+    """Both ends must be among the line's thresholds."""
+    [(name, values)] = line.axes.items()
+    objective, sign = study.settings.objective, study.settings.constraints[name].sign
+    span = values.searchsorted(between(values, ends[0], ends[-1]))[::sign].tolist()
+    tight, loose = span[0], span[-1]
+    is_open = (line.pick_open if objective else line.undecided > 0)[0]
+    found = None
+    if line.picked[0, tight] and line.picked[0, loose]:
+        found = costs.gap(study, line.cheapest[0, tight], line.cheapest[0, loose])
+    words = _words(study, line, loose, tight, found)
+    covered = line.picks_covered if objective else line.table.guarantee.covered
+    return Price(
+        name,
+        float(values[loose]),
+        float(values[tight]),
+        found.estimate if found else None,
+        words if covered else f"{words} {NOT_COVERED}",
+        [line.limits_at(column) for column in span if is_open[column]],
+        line,
+    )
+
+
+def _words(study: Study, line: LimitMap, loose: int, tight: int, found: costs.Gap | None) -> str:
+    [(name, values)] = line.axes.items()
+    constraint, objective = study.settings.constraints[name], study.settings.objective
+    noun, on = study.model.noun, f"on the {constraint.words.removeprefix('the ')}"
+    start, end = constraint.format(values[loose]), constraint.format(values[tight])
+    going = f"Going from {start} to {end} {on}"
+    if line.ruled_out[0, loose]:
+        others = ", with the other limits as they are" * bool(line.held)
+        return f"No {noun[0]} can be cleared at {start} {on}{others}."
+    if loose == tight:
+        return f"Choose two different limits {on} to compare."
+    if line.ruled_out[0, tight]:
+        return f"{going} leaves no {noun[0]} that can be cleared."
+    if objective is None:
+        before, after = line.cleared[0, [loose, tight]]
+        so_far = " so far; some are still undecided" * bool(line.undecided[0, [loose, tight]].any())
+        return f"{going} leaves {sentences.count(after, noun)} cleared, against {before:,}{so_far}."
+    if found is None:
+        return f"The price of going from {start} to {end} {on} is still undecided."
+    pick = study.model.names[line.cheapest[0, tight]]
+    if line.cheapest[0, tight] == line.cheapest[0, loose]:
+        return f"{going} changes nothing: {pick} is the {promises.best_word(objective)} at both."
+    change = costs.gap_words(objective, found)
+    if costs.is_cost(objective):
+        return f"{going} costs {change}."
+    return f"{going} makes the {objective.words} {change}."

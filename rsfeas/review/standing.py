@@ -1,0 +1,97 @@
+"""Why one system is in or out, and the tightest limits at which it is cleared."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from rsfeas import promises, sentences
+from rsfeas.criteria import Chance, limit_words
+from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED
+from rsfeas.results import Screening
+from rsfeas.review import costs
+from rsfeas.review.comparison import Outcome, capital
+from rsfeas.study import Study
+
+# Every chance of two significant digits.
+_CHANCES = [float(f"{digits}e{power}") for power in range(-12, -1) for digits in range(10, 100)]
+_MEAN_RUNGS = 2**20
+
+
+def tightest_limits(study: Study, system: Hashable) -> dict[str, float | None]:
+    """For each constraint, the tightest round limit that the stored replications clear it at."""
+    index = study.model.index(system)
+    with study.sampler.store.lock:
+        return {name: _tightest(study, name, index) for name in study.settings.constraints}
+
+
+def _tightest(study: Study, name: str, system: int) -> float | None:
+    constraint, judge = study.settings.constraints[name], study.evidence.judges[name]
+    if not study.sampler.store.used[system]:
+        return None
+    rungs: Sequence[float] = _CHANCES
+    if not isinstance(constraint, Chance):
+        places = 1 - math.floor(math.log10(constraint.tolerance))
+        estimate = study.evidence.intervals[name].intervals().estimate[system]
+        first = math.floor((estimate - 2 * constraint.tolerance) * 10**places)
+        rungs = range(first, first + _MEAN_RUNGS)
+
+    def limit(rung: float) -> float:
+        if isinstance(constraint, Chance):
+            return rung
+        return round(constraint.sign * rung * 10.0**-places, places)
+
+    def clears(rung: float) -> bool:
+        return bool(judge.verdicts(np.array([limit(rung)]))[system, 0] == FEASIBLE)
+
+    # Verdicts only improve as a limit loosens, and the rung found has itself been tested.
+    height = bisect_left(rungs, True, key=clears)
+    return limit(rungs[height]) if height < len(rungs) else None
+
+
+def verdict_words(study: Study, found: Outcome, system: int) -> str:
+    answer, name, objective = found.answer, study.model.names[system], study.settings.objective
+    verdict, constraints = answer.overall[system], study.settings.constraints
+    if not answer.counts[system]:
+        return f"{name} has no replications yet."
+    causes = " and on the ".join(
+        constraints[key].words for key, codes in answer.codes.items() if codes[system, 0] == verdict
+    )
+    runs = sentences.count(answer.counts[system], ("replication", "replications"))
+    words = {
+        FEASIBLE: f"{name} is in: it is cleared at every limit",
+        UNDECIDED: f"{name} is undecided on the {causes}",
+        INFEASIBLE: f"{name} is out: it is not cleared on the {causes}",
+    }[verdict]
+    words = f"{words}, after {runs}."
+    if objective and found.certified and found.cheapest is not None:
+        if system == found.cheapest:
+            return f"{words} It is the one to choose."
+        if change := costs.gap(study, system, found.cheapest):
+            pick = study.model.names[found.cheapest]
+            told = f"its {objective.words} is {costs.gap_words(objective, change)}"
+            return f"{words} Compared with {pick}, {told}."
+    return words
+
+
+def rows(study: Study, answer: Screening, system: int) -> list[dict[str, str]]:
+    """A row for each limit. The system must have replications."""
+    tightest, lines = tightest_limits(study, study.model.names[system]), []
+    for name, limit in answer.limits.items():
+        constraint, verdict = study.settings.constraints[name], answer.codes[name][system, 0]
+        strict, lenient = promises.edges(constraint, limit, study.settings.band)
+        good, bad = ("below", "above")[:: constraint.sign]
+        meaning = {FEASIBLE: f": {good} {lenient}", INFEASIBLE: f": {bad} {strict}", UNDECIDED: ""}
+        ends, best = (field[system] for field in answer.intervals[name][:3]), tightest[name]
+        lines.append(
+            {
+                "Limit": capital(limit_words(constraint, limit)),
+                "Verdict": sentences.VERDICT_WORDS[verdict] + meaning[verdict],
+                "Estimate": sentences.interval_words(constraint, *ends),
+                "Tightest limit cleared so far": (
+                    "none yet" if best is None else constraint.format(best, 12)
+                ),
+            }
+        )
+    return lines

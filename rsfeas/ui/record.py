@@ -1,0 +1,93 @@
+"""The end of a meeting: one system's standing, the decision, and the hand-outs."""
+
+import re
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from rsfeas import report, text
+from rsfeas.errors import InputError
+from rsfeas.review import comparison, notes
+from rsfeas.review import standing as standings
+from rsfeas.review.comparison import Outcome, capital
+from rsfeas.ui.workspace import Workspace
+
+_SYSTEM, _REFUSED = "review_system", "decision_refused"
+_EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def standing(workspace: Workspace, here: Outcome) -> None:
+    study, model, system = workspace.study, workspace.study.model, workspace.chosen
+    st.session_state[_SYSTEM] = model.names[system]
+    st.selectbox(
+        text.markdown(capital(model.noun[0])),
+        model.names,
+        key=_SYSTEM,
+        on_change=lambda: workspace.choose(model.index(st.session_state[_SYSTEM])),
+        label_visibility="collapsed",
+        width=380,
+    )
+    st.markdown(text.markdown(standings.verdict_words(study, here, system)))
+    if here.answer.counts[system]:
+        rows = pd.DataFrame(standings.rows(study, here.answer, system))
+        st.table(rows.map(text.markdown), hide_index=True)
+
+
+def decision(workspace: Workspace, here: Outcome) -> None:
+    study, state = workspace.study, st.session_state
+    if decided := notes.decision(study):
+        st.markdown(text.markdown(comparison.decision_words(study, decided)))
+        if decided.note:
+            st.text(decided.note)
+    cleared = [str(system) for system in here.answer.feasible]
+    pick = str(here.pick.best) if here.pick and here.certified else None
+    system_key, note_key = f"decision_system:{pick}:{len(cleared)}", "decision_note"
+
+    def save() -> None:
+        try:
+            noted = notes.decision_note(
+                study, state[system_key], here.position.limits, state[note_key]
+            )
+            workspace.note(notes.DECISION, noted)
+        except InputError as error:
+            state[_REFUSED] = str(error)
+
+    with st.form("decision_form", enter_to_submit=False):
+        left, right = st.columns([1, 2])
+        left.selectbox(
+            text.markdown(f"The {study.model.noun[0]}, from those cleared at your limits"),
+            cleared,
+            None if pick is None else cleared.index(pick),
+            key=system_key,
+            placeholder="None chosen",
+        )
+        written = decided.note if decided else ""
+        right.text_area("What was decided, and why", written, 68, notes.LONGEST_NOTE, note_key)
+        if message := state.pop(_REFUSED, None):
+            st.error(text.markdown(message))
+        with st.container(horizontal=True):
+            st.form_submit_button(
+                "Replace the decision" if decided else "Record the decision", on_click=save
+            )
+            if decided:
+                st.form_submit_button(
+                    "Withdraw it", on_click=workspace.note, args=(notes.DECISION, None)
+                )
+
+
+def downloads(workspace: Workspace) -> None:
+    study, decided = workspace.study, notes.decision(workspace.study)
+    limits = decided.limits if decided and decided.limits else workspace.limits
+    stem = re.sub(r"\W+", "-", workspace.name).strip("-")[:60] or "study"
+    with st.container(horizontal=True):
+        for label, build, file_name, mime in (
+            ("Report (HTML)", report.report_html, f"{stem}-report.html", "text/html"),
+            ("Verdicts (Excel)", report.verdicts_excel, f"{stem}-verdicts.xlsx", _EXCEL),
+            ("Verdicts (CSV)", report.verdicts_csv, f"{stem}-verdicts.csv", "text/csv"),
+        ):
+            st.download_button(
+                label, partial(build, study, limits), file_name, mime, on_click="ignore"
+            )
+    at = "the limits of the decision" if decided and decided.limits else "your limits"
+    st.caption(f"Each is made at {at}. The report is one file, which opens offline and prints.")

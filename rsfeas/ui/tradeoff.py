@@ -1,0 +1,165 @@
+"""The Review page's two pictures: the map over limits, and the price of caution."""
+
+import math
+
+import streamlit as st
+
+from rsfeas import promises, sentences, text
+from rsfeas.charts import theme
+from rsfeas.charts.limit_map import Region, limit_map_chart
+from rsfeas.charts.price import price_chart
+from rsfeas.compiled import Ints
+from rsfeas.review import notes, steps
+from rsfeas.review.limit_map import LimitMap, limit_map
+from rsfeas.review.price import Price, price_between
+from rsfeas.review.settling import settle_questions
+from rsfeas.ui.jobs import Work
+from rsfeas.ui.workspace import Workspace
+
+_HEIGHT = 350
+_MAP, _DRAWING, _REGION = "review_map", "review_drawing", "review_region"
+
+
+def limits_map(workspace: Workspace) -> LimitMap:
+    study, limits = workspace.study, workspace.limits
+    objective, names = study.settings.objective, list(limits)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = "How many"
+        if objective:
+            views = [view, f"Which is {promises.best_word(objective)}"]
+            chosen = st.segmented_control(
+                "Show", views, default=view, required=True, label_visibility="collapsed"
+            )
+            view = chosen or view
+        drawing = st.toggle("Draw a region", key=_DRAWING)
+    picture, below = st.container(), st.container(gap="xsmall")
+    if len(names) > 2:
+        left, right = st.columns(2)
+        across = left.selectbox("Across", names)
+        names = [across, right.selectbox("Up", [name for name in names if name != across])]
+        st.caption("The other limits are held at their sliders.")
+    axes = {name: steps.meeting_steps(study, name, limits[name]) for name in names}
+    found = limit_map(study, axes, limits)
+    region = _region(found, limits)
+    chart = limit_map_chart(
+        study.model,
+        found,
+        limits,
+        by_cheapest=view != "How many",
+        positions=notes.positions(study),
+        region=region,
+        drawing=drawing,
+        height=_HEIGHT,
+    )
+    picture.plotly_chart(
+        chart,
+        key=_MAP,
+        on_select=lambda: _select(workspace, found),
+        selection_mode="box" if drawing else "points",
+        config=theme.PLOTLY_CONFIG,
+    )
+    grid = found.held | {name: steps.between(axes[name], *region[name]) for name in axes}
+    more = study.forecast(grid, "region")
+    with below:
+        settle_button(
+            workspace,
+            "Settle this region",
+            lambda interrupt: study.settle_region(grid, interrupt=interrupt),
+            is_open=bool(more.any()),
+            more=more,
+            primary=True,
+        )
+        hint = "Drag a box on the map." if drawing else "Click the map to set your limits."
+        st.caption(hint if more.any() else f"Every verdict in the dashed region is settled. {hint}")
+    return found
+
+
+def _region(found: LimitMap, limits: dict[str, float]) -> Region:
+    """The box that was drawn, until a slider moves; otherwise the sliders' surroundings."""
+    drawn_at, drawn = st.session_state.get(_REGION, (None, {}))
+    if drawn_at == limits and drawn.keys() == found.axes.keys():
+        inside = {name: steps.between(values, *drawn[name]) for name, values in found.axes.items()}
+        if all(map(len, inside.values())):
+            return {name: (values[0], values[-1]) for name, values in inside.items()}
+    return {name: steps.around(values, limits[name]) for name, values in found.axes.items()}
+
+
+def _select(workspace: Workspace, found: LimitMap) -> None:
+    selection = st.session_state[_MAP]["selection"]
+    for box in selection["box"][:1]:
+        region = {}
+        for (name, values), side in zip(found.axes.items(), "xy", strict=False):
+            ends = (min(max(math.floor(end + 0.5), 0), len(values) - 1) for end in box[side])
+            region[name] = tuple(float(values[end]) for end in ends)
+        st.session_state[_REGION], st.session_state[_DRAWING] = (workspace.limits, region), False
+        return
+    for point in selection["points"][:1]:
+        workspace.set_limits(found.limits_at(round(point["x"]), round(point["y"])))
+
+
+def price(workspace: Workspace) -> Price:
+    study, limits = workspace.study, workspace.limits
+    names = list(limits)
+    name = names[0]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**The price of caution**" + " on" * (len(names) > 1))
+        if len(names) > 1:
+            name = st.selectbox("Limit to price", names, index=1, label_visibility="collapsed")
+    constraint = study.settings.constraints[name]
+    values = steps.meeting_steps(study, name, limits[name])
+    picture, below = st.container(), st.container(gap="xsmall")
+    ends = st.select_slider(
+        "Compare these two limits",
+        values.tolist(),
+        sorted(steps.comparison(constraint, values, limits[name])),
+        format_func=lambda value: constraint.format(value, 12),
+        key=f"review_price:{name}:{limits[name]}:{hash(values.tobytes())}",
+    )
+    found = price_between(study, limit_map(study, {name: values}, limits), list(ends))
+    picture.plotly_chart(
+        price_chart(study.model, found, _HEIGHT), key="review_price", config=theme.PLOTLY_CONFIG
+    )
+    loose, tight = constraint.format(found.loose), constraint.format(found.tight)
+    with below:
+        settle_button(
+            workspace,
+            text.markdown(f"Settle the price from {loose} to {tight}"),
+            settling(workspace, found.open_questions, picks_only=True),
+            is_open=bool(found.open_questions),
+        )
+    return found
+
+
+def settling(workspace: Workspace, questions: list[dict[str, float]], picks_only: bool) -> Work:
+    study = workspace.study
+    return lambda stop: settle_questions(study, questions, picks_only=picks_only, interrupt=stop)
+
+
+def settle_button(
+    workspace: Workspace,
+    label: str,
+    work: Work,
+    *,
+    is_open: bool,
+    more: Ints | None = None,
+    primary: bool = False,
+) -> None:
+    """A button that runs the work, beside its forecast or the reason that it cannot run."""
+    study, store = workspace.study, workspace.study.sampler.store
+    spent = bool((store.used >= store.limit).all())
+    # Before any replication a forecast would be a guess.
+    expected = int(more.sum()) if more is not None and study.replications else 0
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            label,
+            type="primary" if primary and is_open else "secondary",
+            on_click=workspace.start,
+            args=("Settling", work, expected),
+            disabled=workspace.busy or spent or not is_open,
+        )
+        if is_open and spent:
+            size = f"about {sentences.roughly(expected)} " * bool(expected)
+            st.caption(f"That needs {size}more runs than the table has.", width="stretch")
+        elif expected and more is not None and not workspace.busy:
+            words = sentences.forecast_words(more, study.model.noun)
+            st.caption(text.markdown(words), width="stretch")
