@@ -24,7 +24,10 @@ _WIDEST = 60
 
 
 def as_csv(study: Study, limits: Limits | None) -> bytes:
-    rows = _verdict_rows(_table(study, facts.require_limits(study, limits)))
+    return csv_bytes(_verdict_rows(_table(study, facts.require_limits(study, limits))))
+
+
+def csv_bytes(rows: Rows) -> bytes:
     file = io.StringIO()
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([_defused(_cell(value)) for value in row] for row in rows)

@@ -1,0 +1,31 @@
+"""What is being simulated? Load or build my own."""
+
+import streamlit as st
+
+from rsfeas import text
+from rsfeas.ui import progress, session
+from rsfeas.ui.model import current, demand, files, inventory, opening, table
+
+workspace = session.workspace()
+ways = {
+    current.TITLE: lambda: current.show(workspace),
+    files.TITLE: files.show,
+    inventory.TITLE: inventory.show,
+    demand.TITLE: demand.show,
+    table.TITLE: lambda: table.show(workspace),
+    files.PYTHON_TITLE: files.show_python,
+}
+
+st.subheader(text.markdown(current.headline(workspace.study.model)), anchor=False)
+st.session_state.setdefault(opening.WAY, current.TITLE)
+way = st.segmented_control(
+    "See this model, or bring your own",
+    list(ways),
+    key=opening.WAY,
+    required=True,
+    persist_state="session",
+    label_visibility="collapsed",
+)
+with st.container():
+    progress.show(workspace)
+ways[way or current.TITLE]()

@@ -1,0 +1,110 @@
+"""The model that is open: what it is, and its question, which can be edited."""
+
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.criteria import amount
+from rsfeas.errors import InputError
+from rsfeas.models.base import Simulator
+from rsfeas.models.inventory import InventoryModel, InventorySpec
+from rsfeas.models.inventory.suggested_question import span_words
+from rsfeas.revision import is_new_question
+from rsfeas.ui import actions, more_runs
+from rsfeas.ui.model import inventory, opening, pictures, question, uploads
+from rsfeas.ui.model.form import remembered, row
+from rsfeas.ui.model.question_draft import QuestionDraft
+from rsfeas.ui.model.trial import Trial
+from rsfeas.ui.workspace import Workspace
+
+TITLE = "This model"
+_DEMANDS = {"poisson": "Poisson", "history": "drawn from history"}
+
+
+def headline(model: Simulator) -> str:
+    systems = sentences.count(len(model.names), model.noun)
+    if model.available is not None:
+        return f"You are studying {model.title}: {runs_words(model)}."
+    return f"You are simulating “{model.title}”, with {systems} to compare."
+
+
+def runs_words(model: Simulator) -> str:
+    assert model.available is not None
+    fewest, most = int(model.available.min()), int(model.available.max())
+    runs = f"{fewest:,} to " * (fewest < most) + sentences.count(most, ("run", "runs"))
+    each = " each" * (len(model.names) > 1)
+    outputs = sentences.count(len(model.outputs), ("output", "outputs"))
+    return f"{sentences.count(len(model.names), model.noun)} with {runs}{each}, and {outputs}"
+
+
+def inventory_words(spec: InventorySpec) -> list[str]:
+    demand, costs, period = spec.demand, spec.costs, spec.period
+    kind = _DEMANDS.get(demand.kind, demand.kind.replace("_", " "))
+    seasons = ", before seasonal factors" * (demand.seasonal_factors != (1,))
+    delays = spec.lead_time.distribution[0]
+    delay = f"{delays[0]:,} to " * (len(delays) > 1) + span_words(int(delays[-1]), period)
+    unmet = "is lost" if spec.unmet_demand == "lost" else "waits"
+    return [
+        f"One run covers {span_words(spec.horizon, period)} of one item's stock.",
+        f"Demand is {kind}, averaging {amount(demand.mean, 3)} per {period}{seasons}.",
+        f"Orders arrive {f'after {delay}' if delays[-1] else 'at once'}. Unmet demand {unmet}.",
+        f"Costs are {amount(costs.order)} an order, {amount(costs.unit)} a unit, "
+        f"{amount(costs.holding)} a unit held and {amount(costs.shortage)} a unit short.",
+        *([f"Your current policy is {spec.policies.current}."] if spec.policies.current else []),
+    ]
+
+
+def show(workspace: Workspace) -> None:
+    model = workspace.study.model
+    if model.available is not None:
+        trial = pictures.table("open", model)
+        uploads.notes(getattr(model, "notes", []))
+        more_runs.show(workspace)
+    elif isinstance(model, InventoryModel):
+        left, right = st.columns([2, 3], gap="medium")
+        with left:
+            _inventory(workspace, model.spec)
+        with right:
+            trial = pictures.inventory("open", model)
+    else:
+        left, right = st.columns([2, 3], gap="medium")
+        left.markdown(
+            "This model is written in Python. To change what it simulates, edit its file and start "
+            "rsfeas again. Its question can be changed below."
+        )
+        with right:
+            trial = pictures.python("open", workspace)
+    if trial.outputs:
+        edit_question(workspace, trial)
+
+
+def edit_question(workspace: Workspace, trial: Trial) -> None:
+    study, now = workspace.study, opening.asked(workspace)
+    draft = remembered("open question", (workspace, now), lambda: QuestionDraft.of(now))
+    asked = question.compose("open:question", draft, trial)
+    if asked and is_new_question(study, constraints=asked.constraints, objective=asked.objective):
+        remedy = (
+            "Explore will offer a run on fresh random numbers to confirm the answer."
+            if study.sampler.store.runnable
+            else "To confirm the answer, make new runs and load them alone as a new table."
+        )
+        st.warning(
+            f"This keeps the {study.replications:,} replications already made. They have been "
+            f"seen, so the guarantee does not cover a new question about them. {remedy}"
+        )
+    ready = asked is not None and asked != now and not workspace.busy
+    if st.button("Ask this question", type="primary", disabled=not ready) and asked:
+        revised = opening.revise(asked)
+        if asked.constraints and not study.sampler.store.runnable:
+            actions.run_pass(revised)
+        opening.explore()
+
+
+def _inventory(workspace: Workspace, spec: InventorySpec) -> None:
+    st.markdown("\n".join(f"- {text.markdown(line)}" for line in inventory_words(spec)))
+    try:
+        spec = spec.asking(opening.asked(workspace))
+    except InputError as error:
+        st.caption(text.markdown(f"The model file keeps its earlier question. {error}"))
+    with row():
+        st.button("Edit this model", on_click=inventory.edit, args=(spec,))
+        inventory.download(spec)

@@ -1,0 +1,233 @@
+"""From a file of past demand to a recommended policy for one item."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.charts import theme
+from rsfeas.charts.previews import demand_chart
+from rsfeas.criteria import amount
+from rsfeas.errors import InputError
+from rsfeas.models.files.cells import Cells
+from rsfeas.models.files.demand import DemandFile, read_demand_file
+from rsfeas.models.files.patterns import deseasonalised, pattern_notes, seasonal_factors
+from rsfeas.models.inventory import (
+    InventoryModel,
+    InventorySpec,
+    suggest_policies,
+    suggest_question,
+)
+from rsfeas.models.inventory.policies import KINDS
+from rsfeas.ui import actions
+from rsfeas.ui.model import inventory, opening, uploads
+from rsfeas.ui.model import inventory_fields as fields
+from rsfeas.ui.model.form import NARROW, Form, Values, kept, remembered, row
+from rsfeas.ui.model.uploads import Upload
+from rsfeas.validation import validated
+
+TITLE = "Demand history"
+_SLOT = "demand_upload"
+_HORIZONS = {"day": 90, "week": 52, "month": 12, "quarter": 4, "year": 3}
+_COLUMNS = {"item_column": "Items", "date_column": "Dates", "quantity_column": "Quantities"}
+_ABSENT = {"": "As the file suggests", "zero": "No demand", "missing": "Missing"}
+_FEW_PERIODS = 12
+_TRIED_ITEMS = 10
+_FIRST_SUPPLY = {
+    "lead_time": 1,
+    "unmet_demand": "backordered",
+    "order": 20.0,
+    "holding": 1.0,
+    "shortage": 10.0,
+    "current": "none",
+} | {f"current_{name}": None for names in KINDS.values() for name in names}
+
+
+def show() -> None:
+    left, right = st.columns([5, 4], gap="medium")
+    with left:
+        label = "Past demand or sales, as CSV or Excel: one item or many, by day, week or month"
+        upload = uploads.uploader(_SLOT, label)
+        if upload is None:
+            st.caption("Either a row for each date, or a row for each item with the dates across.")
+            return
+        uploads.questions(_SLOT, upload)
+        cells, history = None, None
+        try:
+            cells = uploads.cells(_SLOT, upload)
+            history = _history(upload, _file(upload, cells))
+            demand = _demand(upload, history)
+        except InputError as error:
+            history = None
+            uploads.refuse(upload, error)
+        with st.expander("How the file is read"):
+            _reading(upload, cells)
+    if history is not None:
+        with right:
+            _recommend(upload, history, demand)
+
+
+def _file(upload: Upload, cells: Cells) -> DemandFile:
+    given = {name: upload.given.get(name) for name in (*_COLUMNS, "absent", "date_order")}
+    return remembered(
+        "demand file", (upload, upload.given), lambda: read_demand_file(cells, **given)
+    )
+
+
+def _history(upload: Upload, file: DemandFile) -> pd.Series:
+    form, period = Form(_SLOT, upload.draft), None
+    with row():
+        words = remembered("demand items", file, lambda: _items(file))
+        if upload.draft.get("item") not in words:
+            upload.draft["item"] = _steady(file, list(words)[:_TRIED_ITEMS])
+        several = f"Item, of {len(words):,} (type to search)" if len(words) > 1 else "Item"
+        item = form.choice("item", several, words)
+        if file.periods:
+            periods = {name: name.capitalize() for name in file.periods}
+            period = form.choice("period", "Plan by the", periods, width=150)
+    return remembered("demand history", (file, item, period), lambda: file.series(item, period))
+
+
+def _items(file: DemandFile) -> dict[str, str]:
+    """Those with the most data come first, and among them the busiest."""
+    items = file.items.assign(sells=file.items["mean"] > 0)
+    items = items.sort_values(["sells", "periods", "mean"], ascending=False, kind="stable")
+    unit = file.period or "period"
+    return {
+        str(name): f"{name} · {sentences.count(periods, (unit, f'{unit}s'))}"
+        + (f", averaging {amount(mean, 3)}" if periods else "")
+        for name, periods, mean in zip(items.index, items["periods"], items["mean"], strict=True)
+    }
+
+
+def _steady(file: DemandFile, items: list[str]) -> str:
+    """The first with no trend or seasons, which makes the plainest example."""
+    with suppress(InputError):
+        for item in items:
+            if not file.series(item).attrs["patterns"]:
+                return item
+    return items[0]
+
+
+def _demand(upload: Upload, history: pd.Series) -> Values:
+    """Show the history and what resampling it would miss, and return the model's demand."""
+    choices, unit = upload.draft, history.attrs["period"] or "period"
+    if choices.get("history") is not history:
+        choices |= {"history": history, "latest": len(history), "seasonal": True}
+        choices["horizon"] = choices["horizon"] if choices.get("unit") == unit else None
+        choices |= {"unit": unit, "horizon": choices["horizon"] or _HORIZONS.get(unit, 12)}
+    form, patterns = Form(_SLOT, choices), history.attrs["patterns"]
+    used = history.iloc[-choices["latest"] :]
+    chart = demand_chart(history, len(used), unit)
+    st.plotly_chart(chart, key="demand_chart", config=theme.PLOTLY_CONFIG)
+    is_seasonal = any("seasonal" in note for note in patterns)
+    warnings = st.container()
+    if len(history) > 2:
+        label = f"{unit.capitalize()}s to use, counting back from the latest"
+        form.field(st.slider, "latest", label, min_value=2, max_value=len(history))
+    factors = None
+    if is_seasonal and form.tick("seasonal", "Apply seasonal factors"):
+        try:
+            factors = _from_next_period(seasonal_factors(history), history.index)
+            used = deseasonalised(history).iloc[-len(used) :]
+        except InputError as error:
+            st.warning(text.markdown(uploads.plain(error)))
+        else:
+            st.caption(
+                f"Demand is seasonal, so it is scaled by factors from {min(factors):.2g} to "
+                f"{max(factors):.2g}. The plan starts in the {unit} after the history ends."
+            )
+    inputs = (upload, history.name, unit, upload.given, len(used), bool(factors))
+    for note in remembered("demand patterns", inputs, lambda: pattern_notes(used)):
+        warnings.warning(text.markdown(note))
+    values = used.dropna().tolist()
+    if len(values) < _FEW_PERIODS:
+        warnings.warning(f"Only {len(values)} {unit}s have a value, so rare peaks may be missed.")
+    uploads.notes([note for note in history.attrs["notes"] if note not in patterns])
+    if not any(values):
+        raise InputError(f"There is no demand in these {unit}s, so there is nothing to plan for.")
+    return {"kind": "history", "values": values, "seasonal_factors": factors or [1.0]}
+
+
+def _from_next_period(factors: pd.Series, periods: Any) -> list[float]:
+    coming = periods[-1] + 1
+    passed = {7: coming.day_of_week, 52: coming.week - 1, 12: coming.month - 1}
+    return np.roll(factors, -passed.get(len(factors), coming.quarter - 1)).tolist()
+
+
+def _reading(upload: Upload, cells: Cells | None) -> None:
+    form = Form(f"{_SLOT}:reading", upload.options)
+    with row():
+        if cells is not None:
+            columns = {"": "As proposed"} | {name: name for name in cells.header}
+            for option, label in _COLUMNS.items():
+                if option not in upload.asked:
+                    form.choice(option, label, columns)
+    with row():
+        form.choice("absent", "A period with no row is", _ABSENT)
+        uploads.header_row(form)
+    if cells is not None:
+        st.dataframe(cells.preview(5))
+
+
+def _recommend(upload: Upload, history: pd.Series, demand: Values) -> None:
+    unit = upload.draft["unit"]
+    form = Form("supply", kept("supply", _FIRST_SUPPLY.copy))
+    st.markdown(f"##### Your lead time and costs, by the {unit}")
+    with row():
+        form.count("lead_time", "Lead time", width=NARROW, help=f"In {unit}s.")
+        fields.horizon(Form(_SLOT, upload.draft))
+    with row(gap="xsmall"):
+        fields.costs(form)
+    fields.unmet(form)
+    with row():
+        fields.current(form)
+
+    def spec() -> InventorySpec:
+        return _spec(str(history.name), upload.draft, demand, form.values)
+
+    def edit() -> None:
+        inventory.edit(spec(), edited=False)
+
+    with row():
+        wanted = st.button("Recommend a policy", type="primary")
+        st.button("More options, in the form", on_click=edit)
+    st.caption(
+        "This compares reorder points and order-up-to levels, and picks the cheapest that rarely "
+        "runs out. You can then move the limits."
+    )
+    if wanted:
+        try:
+            with st.spinner("Choosing policies to compare"):
+                model = InventoryModel(spec())
+            opened = opening.use(model, fresh=True)
+            opened.note(actions.FOLLOW_BEST, True)
+            actions.run_pass(opened)
+        except InputError as error:
+            st.error(text.markdown(error))
+        else:
+            opening.explore()
+
+
+def _spec(item: str, choices: Values, demand: Values, supply: Values) -> InventorySpec:
+    current = {name: supply[f"current_{name}"] for name in KINDS.get(supply["current"], ())}
+    needed = {name: supply[name] for name in ("lead_time", "order", "holding", "shortage")}
+    if None in (*needed.values(), *current.values(), choices["horizon"]):
+        raise InputError("Fill in every box first.")
+    data = {
+        "title": f"Stock of {item}"[:200],
+        "period": choices["unit"],
+        "horizon": choices["horizon"],
+        # Every run starts full, which would flatter the first periods if they were counted.
+        "warm_up": max(supply["lead_time"] + 1, choices["horizon"] // 2),
+        "unmet_demand": supply["unmet_demand"],
+        "demand": demand,
+        "lead_time": needed.pop("lead_time"),
+        "costs": needed,
+        "policies": {"current": current or None},
+    }
+    spec = validated(InventorySpec, data | {"policies": suggest_policies(data)})
+    return spec.asking(suggest_question(spec))

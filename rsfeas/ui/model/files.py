@@ -1,0 +1,87 @@
+"""Open a sample or a model file, or learn how to start with a Python model."""
+
+import streamlit as st
+
+from rsfeas import text
+from rsfeas.errors import InputError
+from rsfeas.models.inventory import InventoryModel
+from rsfeas.models.loading import load_model, sample_models
+from rsfeas.models.model_file import MAX_BYTES, read_model_file
+from rsfeas.ui.model import current, inventory, opening, uploads
+from rsfeas.ui.model.form import remembered, row
+
+TITLE = "Sample or model file"
+PYTHON_TITLE = "Python model"
+
+EXAMPLE = """\
+import rsfeas
+
+
+def simulate(tills, rng):
+    \"\"\"One replication, with all its randomness drawn from rng.\"\"\"
+    waits = rng.exponential(12 / tills, size=50)
+    return {"longest_wait": waits.max(), "cost": 100 * tills + waits.sum()}
+
+
+model = rsfeas.Model(simulate, systems=[2, 3, 4, 5], title="Tills")
+"""
+
+
+def show() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("##### Start from a sample")
+        for name, path in sample_models().items():
+            if path.suffix == ".toml":
+                _offer(name, _sample(name))
+    with right:
+        st.markdown("##### Open a model file")
+        label = "A .toml file, as downloaded from this page. It holds data only."
+        if upload := uploads.uploader("model_upload", label, MAX_BYTES):
+            try:
+                model = remembered(
+                    "model file",
+                    upload,
+                    lambda: InventoryModel(read_model_file(upload.data, upload.name)),
+                )
+            except InputError as error:
+                st.error(text.markdown(error))
+            else:
+                _offer("file", model, is_own=True)
+
+
+def show_python() -> None:
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        st.markdown(
+            "Any simulation that Python can call will do, SimPy included. Write a function that "
+            "runs one replication, save it as `my_model.py`, and name it when you start rsfeas:"
+        )
+        st.code("rsfeas my_model.py", language=None)
+        st.markdown("Then compose its question on this page. For a SimPy sample, start:")
+        st.code("rsfeas clinic", language=None)
+        st.caption(
+            "Add `--workers 4` to run four replications at a time. This page never uploads or runs "
+            "code: only whoever starts rsfeas decides what runs."
+        )
+    right.code(EXAMPLE, language="python")
+
+
+def _sample(name: str) -> InventoryModel:
+    model = remembered(f"sample {name}", name, lambda: load_model(name))
+    assert isinstance(model, InventoryModel)
+    return model
+
+
+def _offer(key: str, model: InventoryModel, is_own: bool = False) -> None:
+    with st.container(border=True, gap="xsmall", key=f"offer_{key}"):
+        st.markdown(f"**{text.markdown(model.title)}**")
+        st.caption(text.markdown(" ".join(current.inventory_words(model.spec)[:3])))
+        with row():
+            used = st.button("Use this model", f"use:{key}", type="primary")
+            st.button(
+                "Edit in the form", f"edit:{key}", on_click=inventory.edit, args=(model.spec,)
+            )
+    if used:
+        opening.use(model, fresh=is_own)
+        opening.explore()

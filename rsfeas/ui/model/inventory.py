@@ -1,0 +1,145 @@
+"""Build an inventory model in a form, which reads and writes the model file."""
+
+import re
+from typing import Any
+
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.errors import InputError
+from rsfeas.models.inventory import (
+    InventoryModel,
+    InventorySpec,
+    suggest_policies,
+    suggest_question,
+)
+from rsfeas.models.inventory.suggested_question import span_words
+from rsfeas.models.model_file import model_file_text
+from rsfeas.ui.model import inventory_fields as fields
+from rsfeas.ui.model import opening, pictures, question
+from rsfeas.ui.model.form import NARROW, Form, kept, remembered, row
+from rsfeas.ui.model.inventory_draft import FIRST_MODEL, InventoryDraft
+from rsfeas.ui.model.question_draft import QuestionDraft
+from rsfeas.validation import validated
+
+TITLE = "Build an inventory model"
+_DRAFT = "inventory_draft"
+
+
+def edit(spec: InventorySpec, edited: bool = True) -> None:
+    """A callback that opens the form on this model."""
+    st.session_state[_DRAFT] = InventoryDraft.of(spec, edited)
+    st.session_state[opening.WAY] = TITLE
+
+
+def download(spec: InventorySpec) -> None:
+    name = re.sub(r"\W+", "-", spec.title).strip("-").lower()[:60]
+    st.download_button(
+        "Download model file",
+        model_file_text(spec),
+        f"{name or 'model'}.toml",
+        "application/toml",
+        on_click="ignore",
+    )
+
+
+def show() -> None:
+    draft = kept(_DRAFT, lambda: InventoryDraft.of(validated(InventorySpec, FIRST_MODEL), False))
+    model, fault = None, ""
+    try:
+        model = _model(draft)
+    except InputError as error:
+        fault = str(error)
+
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        _boxes(draft)
+    buttons, spec = right.container(horizontal=True), None
+    if model is None:
+        right.error(text.markdown(fault))
+    else:
+        suggested = ", suggested from your demand and costs" * (
+            not draft.grid_edited and bool(model.spec.policies.grid)
+        )
+        with right:
+            st.caption(
+                text.markdown(
+                    f"{sentences.count(len(model.names), model.noun)} to compare{suggested}."
+                )
+            )
+            trial = pictures.inventory("form", model)
+        if not draft.question.edited:
+            usual = remembered("form question", model, lambda: suggest_question(model.spec))
+            draft.question = QuestionDraft.of(usual)
+        if asked := question.compose("form:question", draft.question, trial):
+            try:
+                spec = model.spec.asking(asked)
+            except InputError as error:
+                st.error(text.markdown(error))
+
+    with buttons:
+        used = st.button("Use this model", type="primary", disabled=spec is None)
+        # A download takes the file as last drawn. Opening this first lets a typed value land.
+        saving = st.popover("Save as a file", key="save", on_change="rerun", disabled=spec is None)
+        if spec and saving.open:
+            with saving:
+                download(spec)
+        if model and not spec:
+            st.error("The question below needs correcting.")
+    if model:
+        with row():
+            used |= st.button("Go to Explore", type="primary", disabled=spec is None)
+            st.button(
+                "Suggest a question",
+                on_click=setattr,
+                args=(draft.question, "edited", False),
+                disabled=not draft.question.edited,
+                help="Until you edit it, the question follows the model.",
+            )
+    if used and spec:
+        opening.use(InventoryModel(spec), fresh=True)
+        opening.explore()
+
+
+def _model(draft: InventoryDraft) -> InventoryModel:
+    if not draft.grid_edited and (kind := draft.values["grid"]) != "none":
+        rest = draft.data(with_grid=False)
+        draft.set_grid(remembered("grid", (rest, kind), lambda: suggest_policies(rest, kind).grid))
+    data = draft.data()
+    return remembered("form model", data, lambda: InventoryModel(data))
+
+
+def _boxes(draft: InventoryDraft) -> None:
+    values = draft.values
+
+    def edited(name: str, before: Any) -> None:
+        if name.startswith("grid"):
+            draft.grid_edited = name != "grid"
+        if name in ("horizon", "period") and values["horizon"] and values["period"]:
+            draft.respan(span_words(values["horizon"], values["period"]))
+
+    form = Form("form", values, edited)
+    form.text("title", "Name")
+    fields.demand(form)
+    fields.time(form)
+    with row():
+        fields.costs(form)
+        form.number("unit", "Unit cost", width=NARROW)
+    with row():
+        fields.grid(form)
+        if draft.grid_edited and values["grid"] != "none":
+            st.button(
+                "Suggest values",
+                on_click=setattr,
+                args=(draft, "grid_edited", False),
+                type="tertiary",
+                help="Until you edit them, the values follow the demand, lead time and costs.",
+            )
+    if values["grid"] == "none":
+        fields.listed(form)
+    with row():
+        fields.current(form)
+    with st.expander("Seasons, reviews, case packs and other options"):
+        fields.rare(form)
+        if values["grid"] != "none":
+            fields.listed(form)

@@ -1,0 +1,119 @@
+"""An inventory model as it stands in the form, and the way to and from its specification."""
+
+from dataclasses import dataclass
+
+from rsfeas.models.inventory import InventorySpec
+from rsfeas.models.inventory.policies import KINDS, Grid
+from rsfeas.models.inventory.suggested_question import span_words
+from rsfeas.ui.model import typed
+from rsfeas.ui.model.form import Values
+from rsfeas.ui.model.question_draft import QuestionDraft
+
+DEMAND_PARAMETERS = {
+    "poisson": ("mean",),
+    "negative_binomial": ("mean", "sd"),
+    "normal": ("mean", "sd", "whole_units"),
+    "gamma": ("mean", "sd", "whole_units"),
+    "history": (),
+}
+_PLAIN = (
+    *("title", "period", "horizon", "warm_up", "starting_stock", "review_period"),
+    *("unmet_demand", "minimum_order", "case_pack"),
+)
+_COSTS = ("order", "unit", "holding", "shortage", "unit_paid_on")
+_PARAMETERS = [name for names in KINDS.values() for name in names]
+FIRST_MODEL = {
+    "title": "My inventory model",
+    "period": "month",
+    "horizon": 12,
+    "demand": {"kind": "poisson", "mean": 25},
+    "lead_time": 1,
+    "costs": {"order": 30, "holding": 1, "shortage": 5},
+    "policies": {"grid": {"s": [0], "S": [0]}},
+}
+
+
+@dataclass
+class InventoryDraft:
+    values: Values
+    question: QuestionDraft
+    grid_edited: bool
+    """Until it is, the grid follows the suggestion for the rest of the form."""
+    span: str
+    """The horizon as the question's wording gives it, such as "12 months"."""
+
+    @classmethod
+    def of(cls, spec: InventorySpec, edited: bool = True) -> "InventoryDraft":
+        demand, lead_time, current = spec.demand, spec.lead_time, spec.policies.current
+        values: Values = {name: getattr(spec, name) for name in _PLAIN}
+        values |= {name: getattr(spec.costs, name) for name in _COSTS}
+        values |= {
+            "demand": demand.kind,
+            "mean": demand.mean,
+            "sd": demand.sd,
+            "whole_units": demand.whole_units,
+            "history": typed.list_text(getattr(demand, "values", ())),
+            "seasons": typed.list_text(demand.seasonal_factors),
+            "lead_times": typed.list_text(lead_time.periods),
+            "weights": typed.list_text(lead_time.weights or ()),
+            "orders_cross": lead_time.orders_cross,
+            "reorder_when": spec.policies.reorder_when,
+            "listed": "\n".join(typed.policy_text(one.parameters) for one in spec.policies.listed),
+            "current": current.kind if current else "none",
+        }
+        values["seasons"] *= demand.seasonal_factors != (1,)
+        values |= {f"current_{name}": getattr(current, name, None) for name in _PARAMETERS}
+        span = span_words(spec.horizon, spec.period)
+        draft = cls(values, QuestionDraft.of(spec.question, edited), edited, span)
+        draft.set_grid(spec.policies.grid)
+        return draft
+
+    def set_grid(self, grid: Grid | None) -> None:
+        axes = grid.model_dump(exclude_none=True) if grid else {}
+        self.values["grid"] = grid.kind if grid else "none"
+        self.values |= {f"grid_{name}": typed.axis_text(axes.get(name, ())) for name in _PARAMETERS}
+
+    def respan(self, span: str) -> None:
+        self.question.reword(self.span, span)
+        self.span = span
+
+    def data(self, with_grid: bool = True) -> Values:
+        """The keys of a model file, less the question. An empty box leaves its key out."""
+        values = self.values
+        lead_time = {
+            "periods": typed.read_list("the lead time", values["lead_times"]),
+            "weights": typed.read_list("the weights", values["weights"]) or None,
+            "orders_cross": values["orders_cross"],
+        }
+        return self._filled(_PLAIN) | {
+            "demand": self._demand(),
+            "lead_time": lead_time,
+            "costs": self._filled(_COSTS),
+            "policies": self._policies(with_grid),
+        }
+
+    def _filled(self, names: tuple[str, ...], prefix: str = "") -> Values:
+        boxes = {name: self.values[prefix + name] for name in names}
+        return {name: value for name, value in boxes.items() if value is not None}
+
+    def _demand(self) -> Values:
+        kind = self.values["demand"]
+        demand = {"kind": kind} | self._filled(DEMAND_PARAMETERS[kind])
+        if kind == "history":
+            demand["values"] = typed.read_list("the past demand", self.values["history"])
+        if factors := typed.read_list("the seasonal factors", self.values["seasons"]):
+            demand["seasonal_factors"] = factors
+        return demand
+
+    def _policies(self, with_grid: bool) -> Values:
+        values = self.values
+        lines = filter(str.strip, values["listed"].splitlines())
+        policies = self._filled(("reorder_when",)) | {"listed": [*map(typed.read_policy, lines)]}
+        if names := KINDS.get(values["current"]):
+            policies["current"] = self._filled(names, "current_") or None
+        if with_grid and (names := KINDS.get(values["grid"])):
+            policies["grid"] = {
+                name: typed.read_axis(f"the values of {name}", values[f"grid_{name}"])
+                for name in names
+            }
+        return policies

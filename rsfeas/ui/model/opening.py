@@ -1,0 +1,65 @@
+"""Making a model or a question the tab's own, and going on to Explore."""
+
+from typing import Any
+
+import streamlit as st
+
+from rsfeas.models.base import Question, Simulator
+from rsfeas.ui import session
+from rsfeas.ui.workspace import Workspace
+
+WAY = "model_way"
+"""The key of the way in that the page shows."""
+_SEED = "unseen_seed"
+
+
+def use(model: Simulator, question: Question | None = None, fresh: bool = False) -> Workspace:
+    """Open a study of the model's own question, or of this one.
+
+    `fresh` is for a question composed after earlier passes: it gets random numbers not yet seen.
+    """
+    before = session.workspace()
+    before.require_idle()
+    if before.study.replications:
+        after = before.study.settings.seed + 1
+        st.session_state[_SEED] = max(after, st.session_state.get(_SEED, 0))
+    settings: dict[str, Any] = {}
+    if fresh and _SEED in st.session_state:
+        settings["seed"] = st.session_state[_SEED]
+    if question:
+        settings |= {"constraints": question.constraints, "objective": question.objective}
+    session.open_study(session.new_study(model, **settings))
+    return _with_limits(question or model.question)
+
+
+def revise(question: Question) -> Workspace:
+    session.revise(constraints=question.constraints, objective=question.objective)
+    return _with_limits(question)
+
+
+def asked(workspace: Workspace) -> Question:
+    """The open study's question, with its sliders as they stand."""
+    settings, declared = workspace.study.settings, workspace.study.model.question
+    thresholds = {
+        name: tuple(pinned or declared.thresholds.get(name, ()))
+        for name, pinned in workspace.pinned.items()
+    }
+    thresholds = {name: values for name, values in thresholds.items() if values}
+    return Question(settings.constraints, workspace.limits, thresholds, settings.objective)
+
+
+def explore() -> None:
+    st.switch_page("pages/explore.py")
+
+
+def _with_limits(question: Question) -> Workspace:
+    workspace = session.workspace()
+    if question.limits:
+        workspace.set_limits(question.limits)
+    declared = workspace.study.model.question.thresholds
+    for name in question.constraints:
+        # Explore already offers the model's own thresholds. Others are there to be compared.
+        thresholds = list(question.thresholds.get(name, ()))
+        if thresholds != list(declared.get(name, ())) or workspace.pinned[name]:
+            workspace.set_pinned(name, thresholds)
+    return workspace

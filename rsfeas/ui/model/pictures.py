@@ -1,0 +1,99 @@
+"""A picture of each kind of model, which also yields the runs that its question is scaled to."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from rsfeas import text
+from rsfeas.charts import theme
+from rsfeas.charts.previews import runs_chart, stock_chart
+from rsfeas.charts.verdict_map import verdict_map
+from rsfeas.errors import RsfeasError
+from rsfeas.models.base import Simulator
+from rsfeas.models.inventory import InventoryModel
+from rsfeas.models.python import Model
+from rsfeas.ui.model import trial as trials
+from rsfeas.ui.model.form import Form, Values, kept, remembered, row
+from rsfeas.ui.model.trial import Trial
+from rsfeas.ui.workspace import Workspace
+
+_MOST_OUTPUTS = 40
+
+
+def inventory(key: str, model: InventoryModel) -> Trial:
+    with row():
+        system = _system(key, model)
+        choices = _choices(key)
+        choices["run"] = choices.get("run", 0) + st.button("Another run", f"{key}:another")
+    path = remembered(
+        f"{key} path",
+        (model, system, choices["run"]),
+        lambda: model.trajectory(model.names[system], choices["run"], trials.SEED),
+    )
+    chart = stock_chart(path, model.policies[system], model.spec.period)
+    st.plotly_chart(chart, key=f"{key}:stock", config=theme.PLOTLY_CONFIG)
+    return remembered(f"{key} trial", (model, system), lambda: trials.simulated(model, system))
+
+
+def table(key: str, model: Simulator) -> Trial:
+    trial, varying = remembered(
+        f"{key} trial", model, lambda: ((runs := trials.tabled(model)), runs.varying())
+    )
+    outputs = list(dict.fromkeys([*varying, *model.outputs]))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        words = dict(zip(outputs, outputs, strict=True))
+        output = Form(key, _choices(key)).choice("output", "Each run, and the average, of", words)
+        chart = runs_chart(model.names, trial.system, trial.values(output))
+        st.plotly_chart(chart, key=f"{key}:runs", config=theme.PLOTLY_CONFIG)
+    shown = list(dict.fromkeys([output, *outputs[:_MOST_OUTPUTS]]))
+    estimates = trial.averages(model.names, shown).add_prefix("Average ")
+    estimates.insert(0, "Runs", pd.Series(model.available, estimates.index))
+    right.dataframe(estimates.rename_axis("Scenario"), height=min(300, 38 + 35 * len(estimates)))
+    return trial
+
+
+def python(key: str, workspace: Workspace) -> Trial:
+    """A Python model may be slow, so it is run only on request."""
+    study, choices = workspace.study, _choices(key)
+    model, store = study.model, study.sampler.store
+    with row():
+        system = _system(key, model)
+        wanted = not model.cheap and st.button(
+            "Run a short trial",
+            disabled=workspace.busy,
+            help=f"About {trials.SECONDS} seconds of runs, on random numbers that no study uses.",
+        )
+    if wanted and isinstance(model, Model):
+        try:
+            with st.spinner("Running the model"):
+                choices["timed"] = (model, system), trials.timed(model, system)
+        except RsfeasError as error:
+            st.error(text.markdown(error))
+    tried, trial = choices.get("timed", (None, None))
+    if model.cheap:
+        trial = remembered(f"{key} trial", (model, system), lambda: trials.simulated(model, system))
+    elif tried != (model, system):
+        named = [criterion.output for criterion in study.settings.criteria]
+        trial = trials.stored(store, system, model.names[system])
+        trial = trial if trial.outputs else Trial(dict.fromkeys(named, np.empty(0)))
+    if workspace.limits:
+        chart = verdict_map(model, study.known_at(workspace.limits), chosen=system, height=230)
+        st.plotly_chart(chart, key=f"{key}:map", config=theme.PLOTLY_CONFIG)
+    if not len(trial.system):
+        st.caption("Run a short trial to see every output, and how its values spread.")
+    return trial
+
+
+def _choices(key: str) -> Values:
+    return kept(f"{key} picture", dict)
+
+
+def _system(key: str, model: Simulator) -> int:
+    """The system previewed: until one is chosen, the current one or else the middle one."""
+    choices = _choices(key)
+    usual = model.current or model.names[len(model.names) // 2]
+    if choices.get("usual") != usual:
+        choices |= {"usual": usual, "system": usual}
+    words = {name: f"{name} (current)" if name == model.current else name for name in model.names}
+    return model.index(Form(key, choices).choice("system", f"Preview a {model.noun[0]}", words))

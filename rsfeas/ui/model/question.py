@@ -1,0 +1,136 @@
+"""Constraints and the objective, composed as sentences beside a histogram of each output."""
+
+from typing import Any
+
+import streamlit as st
+
+from rsfeas import text
+from rsfeas.charts import theme
+from rsfeas.charts.previews import histogram
+from rsfeas.criteria import Chance, limit_words
+from rsfeas.errors import InputError
+from rsfeas.models.base import Question
+from rsfeas.models.inventory import OUTPUTS
+from rsfeas.ui.model.form import Form, Values, row
+from rsfeas.ui.model.question_draft import QuestionDraft, constraint_of, threshold_of
+from rsfeas.ui.model.trial import Trial
+
+_KINDS = {"chance": "The chance that", "mean": "The average of"}
+_SIDES = {
+    "chance": {True: "is above", False: "is below"},
+    "mean": {True: "is at most", False: "is at least"},
+}
+_GOALS = {"minimize": "Lowest average", "maximize": "Highest average", "none": "Do not choose one"}
+_RARE_EVENTS = (
+    "An average can miss what happens in under 2% of runs. If a rare event is the worry, "
+    "limit its chance instead."
+)
+_UNLABELLED: Values = {"label_visibility": "collapsed"}
+
+
+def compose(key: str, draft: QuestionDraft, trial: Trial) -> Question | None:
+    """The question, or None while it has a fault, which is shown."""
+    is_inventory = list(trial.outputs) == list(OUTPUTS)
+    outputs = {name: name.replace("_", " ") if is_inventory else name for name in trial.outputs}
+    st.markdown("##### What must not go wrong?")
+    sound = [_limit(f"{key}:{at}", draft, at, outputs, trial) for at in range(len(draft.rows))]
+    st.button("Add a limit", f"{key}:add", on_click=_add, args=(draft, trial))
+    st.markdown("##### Of those within the limits, which is best?")
+    _goal(f"{key}:goal", draft, outputs, trial)
+    try:
+        return draft.question() if all(sound) else None
+    except InputError as error:
+        st.error(text.markdown(error))
+        return None
+
+
+def _limit(key: str, draft: QuestionDraft, at: int, outputs: dict[str, str], trial: Trial) -> bool:
+    values, number = draft.rows[at], f"Limit {at + 1}"
+
+    def edited(name: str, before: Any) -> None:
+        draft.edited = True
+        draft.rescale(values, name, trial)
+
+    form = Form(key, values, edited)
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            kind = form.choice("kind", f"{number} kind", _KINDS, width=150, **_UNLABELLED)
+            form.choice("output", f"{number} output", outputs, **_UNLABELLED)
+            form.choice("high", f"{number} side", _SIDES[kind], width=115, **_UNLABELLED)
+            if kind == "chance":
+                form.number("cutoff", f"{number} cut-off", width=105, **_UNLABELLED)
+                st.markdown("is at most", width="content")
+            form.text("limit", f"{number} value", width=80, **_UNLABELLED)
+            if kind == "mean":
+                st.markdown("to within", width="content")
+                form.number("tolerance", f"{number} tolerance", width=105, **_UNLABELLED)
+        left, right = st.columns([4, 3])
+        told = left.container(gap="xsmall")
+        with left, row():
+            with st.popover("More", type="tertiary"):
+                _details(form, kind)
+            st.button(
+                "Remove", f"{key}:remove", type="tertiary", on_click=_remove, args=(draft, at)
+            )
+    try:
+        constraint = constraint_of(values)
+        limit = threshold_of(values, constraint, values["limit"])
+    except InputError as error:
+        told.error(text.markdown(error))
+        return False
+    words, runs = limit_words(constraint, limit), trial.values(constraint.output)
+    seen = ""
+    if len(runs):
+        is_chance = isinstance(constraint, Chance)
+        mean = (constraint.happened(runs) if isinstance(constraint, Chance) else runs).mean()
+        seen = f" In {trial.source}, {'this happened in' if is_chance else 'the average was'} "
+        seen += f"{constraint.format(mean, 3)}."
+        chart = histogram(runs, constraint, limit)
+        right.plotly_chart(chart, key=f"{key}:histogram", config=theme.PLOTLY_CONFIG)
+    advice = f" {_RARE_EVENTS}" if kind == "mean" else ""
+    sentence = text.markdown(f"{words[:1].upper()}{words[1:]}.")
+    told.markdown(f"**{sentence}**")
+    if seen or advice:
+        told.caption(text.markdown(seen + advice))
+    return True
+
+
+def _details(form: Form, kind: str) -> None:
+    form.text("label", "Your own wording", placeholder="chance of a late delivery")
+    form.text("name", "Short name", help="What model files and the command line call this limit.")
+    form.text("thresholds", "Other limits worth comparing", placeholder="With spaces between them")
+    if kind == "chance":
+        meaning = "How finely chances near the limit are told apart. Nearer 1 takes more runs."
+        form.number("odds_ratio", "Odds ratio", help=meaning)
+
+
+def _goal(key: str, draft: QuestionDraft, outputs: dict[str, str], trial: Trial) -> None:
+    goal = draft.goal
+    if goal["output"] is None and outputs:
+        goal["output"] = next(iter(trial.varying() or outputs))
+
+    def edited(name: str, before: Any) -> None:
+        draft.edited = True
+        draft.rescale_goal(name, trial)
+
+    form = Form(key, goal, edited)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if form.choice("kind", "Objective", _GOALS, width=170, **_UNLABELLED) != "none":
+            form.choice("output", "Objective output", outputs, **_UNLABELLED)
+            st.markdown("with a gap under", width="content")
+            form.number("tolerance", "Objective tolerance", width=105, **_UNLABELLED)
+            st.markdown("as a tie", width="content")
+            with st.popover("More", type="tertiary"):
+                form.text("label", "Your own wording", placeholder="average yearly cost")
+
+
+def _add(draft: QuestionDraft, trial: Trial) -> None:
+    taken = [part["output"] for part in (*draft.rows, draft.goal)]
+    outputs = trial.varying() or list(trial.outputs)
+    draft.edited = True
+    draft.add(next((name for name in outputs if name not in taken), outputs[0]), trial)
+
+
+def _remove(draft: QuestionDraft, at: int) -> None:
+    draft.edited = True
+    del draft.rows[at : at + 1]

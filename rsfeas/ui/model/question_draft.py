@@ -1,0 +1,145 @@
+"""A question as it stands in the boxes, which may be incomplete, and the way to and from it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rsfeas import sentences
+from rsfeas.criteria import Chance, Constraint, Maximize, Mean, Minimize, Objective
+from rsfeas.errors import InputError
+from rsfeas.models.base import Question
+from rsfeas.ui.model import typed
+from rsfeas.ui.model.form import Values
+from rsfeas.ui.model.trial import Trial
+from rsfeas.ui.workspace import FIRST_CHANCE_LIMIT
+
+GOALS = {"minimize": Minimize, "maximize": Maximize}
+_MORE_IS_BETTER = ("fill", "profit", "revenue", "throughput", "service_level", "yield")
+
+
+@dataclass
+class QuestionDraft:
+    rows: list[Values] = field(default_factory=list)
+    """One for each constraint. `high` says that high values are the trouble."""
+    goal: Values = field(default_factory=lambda: _goal(None))
+    edited: bool = False
+
+    @classmethod
+    def of(cls, question: Question, edited: bool = False) -> "QuestionDraft":
+        rows = [_row(name, one, question) for name, one in question.constraints.items()]
+        return cls(rows, _goal(question.objective), edited)
+
+    @classmethod
+    def first(cls, trial: Trial) -> "QuestionDraft":
+        """An average to limit, since every limit on it is covered, and any cost to minimise."""
+        draft, outputs = cls(), trial.varying() or list(trial.outputs)
+        costs = [name for name in outputs if "cost" in name.lower()]
+        draft.add(next((name for name in outputs if name not in costs), outputs[0]), trial, "mean")
+        if costs:
+            draft.goal |= {"kind": "minimize", "output": costs[0]}
+            draft.rescale_goal("output", trial)
+        return draft
+
+    def add(self, output: str, trial: Trial, kind: str = "chance") -> None:
+        row = {"kind": kind, "output": output, "odds_ratio": Chance.odds_ratio, "exact": {}}
+        self.rows.append(row)
+        self.rescale(row, "output", trial)
+
+    def rescale(self, row: Values, changed: str, trial: Trial) -> None:
+        """After an edit, replace the numbers and the wording that belonged to the old meaning."""
+        output = row["output"]
+        if changed in ("kind", "output", "high", "cutoff"):
+            row["label"] = ""
+        if changed == "output":
+            row["high"] = not any(word in output.lower() for word in _MORE_IS_BETTER)
+        if changed in ("kind", "output", "high"):
+            row["cutoff"] = trial.cutoff(output, row["high"])
+        if changed in ("kind", "output"):
+            typical = trial.typical(output)
+            usual = "" if typical is None else typed.number_text(typical)
+            limit = f"{FIRST_CHANCE_LIMIT:.0%}" if row["kind"] == "chance" else usual
+            row |= {"name": "", "thresholds": "", "limit": limit}
+            row["tolerance"] = trial.tolerance(output)
+
+    def rescale_goal(self, changed: str, trial: Trial) -> None:
+        goal = self.goal
+        if changed == "output" or (changed == "kind" and goal["tolerance"] is None):
+            goal |= {"label": "", "tolerance": trial.tie(goal["output"])}
+
+    def reword(self, old: str, new: str) -> None:
+        for part in (*self.rows, self.goal):
+            part["label"] = f" {part['label']} ".replace(f" {old} ", f" {new} ").strip()
+
+    def question(self) -> Question:
+        constraints, limits, thresholds = {}, {}, {}
+        for name, row in zip(self._names(), self.rows, strict=True):
+            constraints[name] = constraint = constraint_of(row)
+            limits[name] = threshold_of(row, constraint, row["limit"])
+            if others := typed.words(row["thresholds"]):
+                thresholds[name] = tuple(threshold_of(row, constraint, one) for one in others)
+        return Question(constraints, limits, thresholds, self._objective())
+
+    def _names(self) -> list[str]:
+        given = [row["name"] for row in self.rows if row["name"].strip()]
+        if len(set(given)) < len(given):
+            raise InputError(f"Two limits are both named {max(given, key=given.count)!r}.")
+        names: list[str] = []
+        for row in self.rows:
+            stem = row["output"].replace("_", " ")
+            options = [stem, *(f"{stem} {n}" for n in range(2, len(self.rows) + 2))]
+            free = next(name for name in options if name not in given + names)
+            names.append(row["name"] if row["name"].strip() else free)
+        return names
+
+    def _objective(self) -> Objective | None:
+        goal = self.goal
+        if goal["kind"] not in GOALS:
+            return None
+        tolerance = _filled(goal, "tolerance", "what counts as a tie")
+        return GOALS[goal["kind"]](goal["output"], tolerance, label=goal["label"])
+
+
+def constraint_of(row: Values) -> Constraint:
+    if row["kind"] == "mean":
+        tolerance = _filled(row, "tolerance", "the tolerance")
+        return Mean(row["output"], tolerance, at_least=not row["high"], label=row["label"])
+    event = {"above" if row["high"] else "below": _filled(row, "cutoff", "the cut-off")}
+    ratio = _filled(row, "odds_ratio", "the odds ratio")
+    return Chance(row["output"], odds_ratio=ratio, label=row["label"], **event)
+
+
+def threshold_of(row: Values, constraint: Constraint, written: str) -> float:
+    if written in row["exact"]:
+        return constraint.threshold(constraint.words, row["exact"][written])
+    return sentences.read_threshold(constraint.words, constraint, written, in_percent=True)
+
+
+def _filled(part: Values, name: str, what: str) -> Any:
+    if part[name] is None:
+        raise InputError(f"Fill in {what} for {part['output']!r}.")
+    return part[name]
+
+
+def _row(name: str, constraint: Constraint, question: Question) -> Values:
+    row = {"name": name, "kind": constraint.kind, "output": constraint.output}
+    own: Values = {"cutoff": None, "tolerance": None, "odds_ratio": Chance.odds_ratio}
+    if isinstance(constraint, Chance):
+        direction, level = constraint.cutoff
+        own |= {"high": direction > 0, "cutoff": direction * level + 0.0}
+        own["odds_ratio"] = constraint.odds_ratio
+    else:
+        own |= {"high": not constraint.at_least, "tolerance": constraint.tolerance}
+    values = [question.limits[name], *question.thresholds.get(name, ())]
+    texts = [
+        constraint.format(value, 12) if isinstance(constraint, Chance) else typed.number_text(value)
+        for value in values
+    ]
+    # A percentage is shown rounded, so the number behind it is kept until it is retyped.
+    exact = {one: value for one, value in zip(texts, values, strict=True) if one.endswith("%")}
+    boxes = {"limit": texts[0], "thresholds": " ".join(texts[1:]), "exact": exact}
+    return row | own | boxes | {"label": constraint.label}
+
+
+def _goal(objective: Objective | None) -> Values:
+    if objective is None:
+        return {"kind": "none", "output": None, "tolerance": None, "label": ""}
+    return {name: getattr(objective, name) for name in ("kind", "output", "tolerance", "label")}

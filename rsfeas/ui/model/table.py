@@ -1,0 +1,112 @@
+"""Replications from another simulator: check how they were read, ask a question, and go."""
+
+import zlib
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from rsfeas import text
+from rsfeas.errors import InputError
+from rsfeas.models.files.cells import Cells
+from rsfeas.models.files.layout import propose_layout
+from rsfeas.models.table import TableModel, read_replications
+from rsfeas.ui import actions
+from rsfeas.ui.model import current, opening, pictures, question, uploads
+from rsfeas.ui.model.form import Form, Values, remembered, row
+from rsfeas.ui.model.question_draft import QuestionDraft
+from rsfeas.ui.model.uploads import Upload
+from rsfeas.ui.workspace import Workspace
+
+TITLE = "Replication table"
+_SLOT = "table_upload"
+_ORIGIN = "upload"
+"""The note by which a study is known to have come from the same file, read the same way."""
+_NONE = ""
+
+
+def show(workspace: Workspace) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        label = "Runs from another simulator, as CSV, TSV, Excel or Parquet"
+        upload = uploads.uploader(_SLOT, label)
+    if upload is None:
+        st.caption(
+            "A row for each run, with columns for its scenario, its replication number and each "
+            "output. Exports from Simio, JaamSim and NetLogo can be used as they are."
+        )
+        return
+    with right:
+        uploads.questions(_SLOT, upload)
+    model = _read(upload, right)
+    if model is None:
+        return
+    st.markdown(f"**{text.markdown(f'{upload.name} holds {current.runs_words(model)}.')}**")
+    uploads.notes(model.notes)
+    trial = pictures.table("table", model)
+
+    checksum = remembered("table checksum", upload, lambda: zlib.crc32(upload.data))
+    origin = f"{checksum} {upload.given.get('sheet')} {model.layout}"
+    if workspace.study.notes.get(_ORIGIN) == origin:
+        st.caption("This table is the one that is open, and this is its question.")
+        current.edit_question(workspace, trial)
+        return
+    draft = remembered(
+        "table question", (upload, model.outputs), lambda: QuestionDraft.first(trial)
+    )
+    asked = question.compose("table:question", draft, trial)
+    st.caption(
+        "The numbers above are only a start. Take outputs and cut-offs from what matters to you, "
+        "and not from where these runs fall: the guarantee is for a question fixed beforehand. "
+        "The limits themselves can be moved freely afterwards."
+    )
+    if st.button("Check these scenarios", type="primary", disabled=asked is None) and asked:
+        opened = opening.use(model, asked)
+        opened.note(_ORIGIN, origin)
+        if asked.constraints:
+            actions.run_pass(opened)
+        opening.explore()
+
+
+def _read(upload: Upload, place: DeltaGenerator) -> TableModel | None:
+    cells, model = None, None
+    main, rest = place.container(), place.expander("More on how the file is read")
+    try:
+        cells = uploads.cells(_SLOT, upload)
+        inputs = (upload, upload.given)
+        roles = remembered("table roles", inputs, lambda: _proposed(cells))
+        _columns(Form(_SLOT, roles), cells, main, rest)
+        chosen = {name: value[:] for name, value in roles.items()}
+        model = remembered("table", (inputs, chosen), lambda: read_replications(cells, **chosen))
+    except InputError as error:
+        uploads.refuse(upload, error, "Correct the file, or how it is read." * (cells is not None))
+    with rest:
+        uploads.header_row(Form(f"{_SLOT}:reading", upload.options))
+        if cells is not None:
+            st.dataframe(cells.preview(5))
+    return model
+
+
+def _proposed(cells: Cells) -> Values:
+    layout = propose_layout(cells)
+    lists = {role: list(getattr(layout, role)) for role in ("system", "output", "ignore")}
+    return lists | {role: getattr(layout, role) or _NONE for role in ("replication", "value")}
+
+
+def _columns(form: Form, cells: Cells, main: DeltaGenerator, rest: DeltaGenerator) -> None:
+    def several(role: str, label: str, empty: str) -> None:
+        form.field(
+            st.multiselect, role, label, options=cells.header, placeholder=empty, select_all=False
+        )
+
+    def one(role: str, label: str, empty: str) -> None:
+        form.choice(role, label, {_NONE: empty} | {name: name for name in cells.header})
+
+    with main, row():
+        several("system", "Scenario columns", "None: all one scenario")
+        one("replication", "Replication column", "None")
+    is_long = form.values["output"] or form.values["value"]
+    with main if is_long else rest, row():
+        several("output", "Columns that name the output", "None: a column for each output")
+        one("value", "Column of their values", "None")
+    with rest:
+        several("ignore", "Columns to leave out", "None")

@@ -1,0 +1,113 @@
+"""A file that the user uploaded, and the questions that its reader asks about it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from rsfeas import text
+from rsfeas.errors import RsfeasError
+from rsfeas.models.files.cells import Cells, read_cells
+from rsfeas.models.files.source import MAX_BYTES, UnclearFile
+from rsfeas.ui.model.form import Form, Values, remembered
+
+_QUESTIONS = {
+    "sheet": "Which sheet should be read?",
+    "decimal": "Which is the decimal mark?",
+    "encoding": "How was the text saved?",
+    "date_order": "In which order are the dates written?",
+    "quantity_column": "Which column is the demand?",
+    "rows": "What does this file hold?",
+}
+_ANSWERS = {
+    "decimal": {".": "A point, as in 1.5", ",": "A comma, as in 1,5"},
+    "encoding": {"cp1252": "Western Windows (Excel's plain CSV)", "utf-16": "Unicode (UTF-16)"},
+    "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
+    "rows": {
+        "new": "Only further runs, made with new seeds",
+        "cumulative": "The earlier runs as well as new ones",
+    },
+}
+_FOR_CELLS = {"sheet", "decimal", "encoding", "header_row"}
+_KEYWORDS = "|".join([*_QUESTIONS, "absent", "header_row", "ignore", "replication", "system"])
+_FOR_PROGRAMMERS = re.compile(rf"\b({_KEYWORDS}|output|value|item|\w+_column)=(['\[ .]|\d+\.?$)")
+
+
+@dataclass(eq=False)
+class Upload:
+    """Compared by identity, so whatever is remembered about one is worked out once."""
+
+    name: str
+    data: bytes
+    options: Values = field(default_factory=dict)
+    """For the reader. An empty one leaves an option to be worked out from the file."""
+    asked: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    draft: Values = field(default_factory=dict)
+    """Everything else that the user has chosen for this file."""
+
+    @property
+    def given(self) -> Values:
+        return {name: value for name, value in self.options.items() if value not in (None, "")}
+
+
+def uploader(slot: str, label: str, most_bytes: int = MAX_BYTES, **options: Any) -> Upload | None:
+    """The file is kept through page switches, which empty Streamlit's own widget."""
+    widget = f"{slot}:file"
+
+    def take() -> None:
+        file = st.session_state[widget]
+        st.session_state[slot] = Upload(file.name, file.getvalue()) if file else None
+
+    megabytes = most_bytes // 10**6
+    st.file_uploader(label, key=widget, on_change=take, max_upload_size=megabytes, **options)
+    upload: Upload | None = st.session_state.get(slot)
+    if upload and upload.data and st.session_state[widget] is None:
+        st.caption(text.markdown(f"Using {upload.name}, from earlier."))
+    return upload
+
+
+def cells(slot: str, upload: Upload) -> Cells:
+    """The file's cells, read once however its columns are then assigned."""
+    given = {name: upload.given[name] for name in upload.given.keys() & _FOR_CELLS}
+    return remembered(
+        f"{slot} cells", (upload, given), lambda: read_cells(upload.data, name=upload.name, **given)
+    )
+
+
+def header_row(form: Form) -> None:
+    form.values.setdefault("header_row", None)
+    meaning = "Counted from 1. Put 0 if the columns have no names."
+    form.count("header_row", "Row of column names", placeholder="As found", help=meaning)
+
+
+def questions(slot: str, upload: Upload) -> None:
+    """What the reader has asked so far, so that an answer can be corrected."""
+    form = Form(f"{slot}:asked", upload.options)
+    for option, choices in upload.asked.items():
+        words = {one: _ANSWERS.get(option, {}).get(one, one) for one in choices}
+        label = _QUESTIONS.get(option, option)
+        form.field(st.selectbox, option, label, options=choices, format_func=words.get, index=None)
+
+
+def refuse(upload: Upload, error: RsfeasError, advice: str = "") -> None:
+    """Say why the file cannot be used as it stands. If a choice would settle it, ask for that."""
+    if not (isinstance(error, UnclearFile) and error.option):
+        st.error(text.markdown(f"{plain(error)} {advice}"))
+    elif upload.asked.get(error.option) != error.choices:
+        upload.asked[error.option], upload.options[error.option] = error.choices, None
+        st.rerun()
+    else:
+        st.warning(text.markdown(plain(error)))
+
+
+def plain(message: object) -> str:
+    """A reader's message without its advice on keyword arguments, for which the page has boxes."""
+    first, *rest = re.split(r"(?<=\.) (?=[A-Z])", str(message))
+    return " ".join([first, *(part for part in rest if not _FOR_PROGRAMMERS.search(part))])
+
+
+def notes(messages: list[str], most: int = 8) -> None:
+    more = [f"There are {len(messages) - most:,} more notes."] * (len(messages) > most)
+    if lines := [text.markdown(plain(message)) for message in [*messages[:most], *more]]:
+        st.caption("  \n".join(lines))

@@ -1,0 +1,118 @@
+"""When a replication table runs out: which scenarios need more runs, and taking those runs in."""
+
+import pandas as pd
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.errors import InputError
+from rsfeas.models.table import TableModel
+from rsfeas.ui import actions
+from rsfeas.ui.model import uploads
+from rsfeas.ui.model.form import row
+from rsfeas.ui.workspace import Workspace
+
+_SLOT = "more_runs_upload"
+_MOST_SHOWN = 500
+
+
+def show(workspace: Workspace) -> None:
+    """Nothing is shown unless the study is of a table."""
+    if not isinstance(workspace.study.model, TableModel):
+        return
+    earlier = st.session_state.get(_SLOT)
+    if earlier and earlier.draft.setdefault("workspace", workspace) is not workspace:
+        del st.session_state[_SLOT]
+    with st.container(border=True, gap="xsmall", key="more_runs"):
+        left, right = st.columns([3, 2])
+        with left, st.container(gap="xsmall"):
+            _plan(workspace)
+        with right:
+            rule = "Make them with new seeds, and upload them all, whatever their results."
+            upload = uploads.uploader(_SLOT, "Upload more runs", help=rule, disabled=workspace.busy)
+        if upload:
+            _add(workspace, upload)
+
+
+def _plan(workspace: Workspace) -> None:
+    study = workspace.study
+    if not (workspace.limits and study.replications):
+        st.markdown("After a pass, this says which scenarios need more runs.")
+        return
+    kind, thresholds = actions.question(workspace)
+    plan = study.run_plan(thresholds, kind)
+    st.markdown(text.markdown(plan_words(plan)))
+    if plan.empty:
+        return
+    with row():
+        st.download_button(
+            "Download run plan",
+            lambda: plan_csv(plan),
+            "run-plan.csv",
+            "text/csv",
+            on_click="ignore",
+        )
+        if (panel := st.popover("See it, with estimates", key="plan", on_change="rerun")).open:
+            panel.dataframe(_with_estimates(workspace, plan), hide_index=True, width=640)
+            if len(plan) > _MOST_SHOWN:
+                panel.caption(f"These are the first {_MOST_SHOWN}. The download has them all.")
+
+
+def plan_words(plan: pd.DataFrame) -> str:
+    if plan.empty:
+        return "Every scenario has its verdict at these limits."
+    fewest, most = (sentences.roughly(end) for end in (plan["more"].min(), plan["more"].max()))
+    names = sentences.some(plan["system"].tolist(), 3)
+    if len(plan) == 1:
+        return f"Scenario {names} needs about {most} more runs, with new seeds."
+    each = most if fewest == most else f"{fewest} to {most}"
+    return (
+        f"{len(plan):,} scenarios ({names}) need about {each} more runs each, "
+        f"or {sentences.roughly(plan['more'].sum())} in all, with new seeds."
+    )
+
+
+def plan_csv(plan: pd.DataFrame) -> bytes:
+    from rsfeas.report.sheets import csv_bytes
+
+    table = _titled(plan)
+    return csv_bytes([list(table.columns), *table.itertuples(index=False, name=None)])
+
+
+def _titled(plan: pd.DataFrame) -> pd.DataFrame:
+    return plan.set_axis(["Scenario", "Runs so far", "More runs"], axis="columns")
+
+
+def _with_estimates(workspace: Workspace, plan: pd.DataFrame) -> pd.DataFrame:
+    study, shown = workspace.study, _titled(plan.head(_MOST_SHOWN))
+    answer = study.known_at(workspace.limits)
+    systems = [study.model.index(name) for name in shown["Scenario"]]
+    for name, constraint in study.settings.constraints.items():
+        ends = zip(*(field[systems] for field in answer.intervals[name][:3]), strict=True)
+        shown[constraint.words] = [sentences.interval_words(constraint, *three) for three in ends]
+    return shown
+
+
+def _add(workspace: Workspace, upload: uploads.Upload) -> None:
+    """Each upload is taken in once. A refused one waits for an answer, and changes nothing."""
+    study, state = workspace.study, upload.draft
+    if "added" in state:
+        st.success(text.markdown(f"{upload.name}: {state['added']}"))
+        uploads.notes(state["notes"])
+        return
+    uploads.questions(_SLOT, upload)
+    if state.get("tried") != upload.given and not workspace.busy:
+        before = study.model
+        try:
+            study.add_replications(upload.data, name=upload.name, **upload.given)
+        except InputError as error:
+            state |= {"tried": upload.given, "error": error}
+        else:
+            assert isinstance(study.model, TableModel) and isinstance(before, TableModel)
+            notes = [note for note in study.model.notes if note not in before.notes]
+            state |= {"added": study.model.added, "notes": notes}
+            upload.data = b""
+            if study.model.added.new and workspace.limits:
+                actions.run_pass(workspace)
+            st.rerun()
+    if "error" in state:
+        uploads.refuse(upload, state["error"], "Nothing was added.")
