@@ -6,7 +6,7 @@ from rsfeas import promises, sentences, text
 from rsfeas.charts import theme
 from rsfeas.charts.intervals import interval_chart
 from rsfeas.charts.verdict_map import verdict_map
-from rsfeas.ui import actions, advanced, limits, progress, session
+from rsfeas.ui import actions, advanced, limits, more_runs, progress, session
 from rsfeas.ui import answer as parts
 
 workspace = session.workspace()
@@ -58,7 +58,7 @@ with st.container(gap="xsmall"):
     progress.show(workspace)
     if not study.replications:
         st.caption("Set your limits on the left, then press Run pass to simulate.")
-    elif more.any() and not workspace.busy:
+    elif more.any() and not workspace.busy and study.sampler.store.runnable:
         st.caption(text.markdown(sentences.forecast_words(more, model.noun)))
     elif answer.feasible:
         st.caption(text.markdown(f"Cleared: {sentences.some(answer.feasible, 6)}"))
@@ -70,6 +70,7 @@ with st.container(gap="xsmall"):
         parts.pick(workspace, pick)
     if answer.all_ruled_out:
         parts.relaxations(workspace, answer)
+    more_runs.show(workspace)
 
 
 def choose() -> None:
