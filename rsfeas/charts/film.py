@@ -4,7 +4,7 @@ Every `x` is a time on that clock, in rising order. Text is drawn as typed, so i
 In a path NaN leaves a gap, and an infinite value runs off the edge.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from numpy.typing import ArrayLike
@@ -124,6 +124,7 @@ class Strip:
     x: ArrayLike
     names: Sequence[str | None]
     _: KW_ONLY
+    colours: Mapping[str | None, str] | None = None  # by name; by default in order of appearance
     weight: float = 0.0  # it needs no more than its own fixed height
 
 

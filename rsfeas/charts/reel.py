@@ -88,11 +88,12 @@ def _panel(panel: Panel, edges: Floats) -> dict[str, Any]:
             return data | {"layers": layers, "limits": limits}
         case Strip():
             runs = _changes(list(zip(_floats(panel.x), panel.names, strict=True)))
-            order = {name: at for at, name in enumerate(dict.fromkeys(name for _, name in runs))}
+            order = dict.fromkeys(name for _, name in runs)
+            colours = panel.colours or {name: theme.series(at) for at, name in enumerate(order)}
             return data | {
                 "x": [time for time, _ in runs],
                 "names": [name for _, name in runs],
-                "colours": [theme.series(order[name]) for _, name in runs],
+                "colours": [colours[name] for _, name in runs],
             }
         case Bars():
             x = _floats(panel.x)

@@ -1,0 +1,159 @@
+"""The film of a selection: who leads, what threatens them, the evidence and the spending."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from rsfeas.charts import film, theme
+from rsfeas.compiled import Floats
+from rsfeas.selection.pick import Pick
+from rsfeas.selection.selector import NOBODY, Step
+
+MOST_BARS = 14
+CEILING = 1.2
+"""Of the evidence, as a share of the threshold."""
+NON_ANSWERABLE = "Non-answerable"
+
+
+@dataclass(frozen=True)
+class Staging:
+    """What a film says besides the pick itself."""
+
+    clock: str = "Replications"
+    measurements: str = "systems"
+    """What the bars stand for, in the plural."""
+    nobody: str = "None"
+    """The name of the answer "no system"."""
+    non_answerable: str = ""
+    """A short reason for a non-answerable step."""
+    colours: Sequence[str] = ()
+    """For each measurement."""
+    optimal: Floats | None = None
+    """Each measurement's share of the budget, were the truth known."""
+    replayed: float = 0
+    """The cost up to which the steps are a replay of stored replications."""
+
+
+def select_film(pick: Pick, staging: Staging, identity: str, *, growing: bool = False) -> film.Film:
+    trace = pick.trace
+    costs = trace["cost"].to_numpy(float)
+    nominees = [staging.nobody if one is None else str(one) for one in trace["nominee"]]
+    threats = [_threat(pick, step) for step in pick.steps]
+    captions = [
+        _caption(staging, step, nominee, words)
+        for step, nominee, words in zip(pick.steps, nominees, trace["pitfall"], strict=True)
+    ]
+    colours = _colours(costs, nominees, threats)
+    return film.Film(
+        identity,
+        [
+            film.Strip("In the lead", costs, nominees, colours=colours),
+            film.Strip("Biggest threat to the lead", costs, threats, colours=colours),
+            _evidence(pick, staging, costs),
+        ],
+        costs.max(initial=0),
+        side=[_spending(pick, staging, costs)],
+        side_share=0.4,
+        captions=list(zip(costs, captions, strict=True)),
+        clock=staging.clock,
+        start=costs[0] if len(costs) > 1 else 0,
+        stops=costs.tolist(),
+        height=370,
+        seconds=15 if len(costs) > 1 else 0.01,
+        growing=growing,
+    )
+
+
+def non_answerable_stretches(pick: Pick) -> list[tuple[float, float]]:
+    """Each lasts from its first step until the next answerable one, or the end."""
+    costs, stretches, first = pick.trace["cost"].tolist(), [], 0
+    for answerable, run in groupby(pick.trace["answerable"]):
+        after = first + len(list(run))
+        if not answerable:
+            stretches.append((costs[first], costs[min(after, len(costs) - 1)]))
+        first = after
+    return stretches
+
+
+def _colours(costs: Floats, *strips: Sequence[str | None]) -> dict[str | None, str]:
+    """A name has one colour in both strips. Those that are seen least share grey."""
+    seen: dict[str | None, float] = defaultdict(float)
+    for names in strips:
+        for name, length in zip(names, np.diff(costs, append=costs[-1:]), strict=True):
+            seen[name] += length
+    longest = sorted(seen, key=lambda name: -seen[name])
+    return dict.fromkeys(seen, theme.NEUTRAL) | dict(zip(longest, theme.SERIES, strict=False))
+
+
+def _threat(pick: Pick, step: Step) -> str | None:
+    kind, rival, constraint = step.pitfall
+    if kind == "rival":
+        return None if rival == NOBODY else str(pick.legend.system(rival))
+    names = {"constraint": f"Its {constraint} limit", "unseen": "Too few runs"}
+    return (names | {"bias": "Models disagree"}).get(kind)
+
+
+def _caption(staging: Staging, step: Step, nominee: str, pitfall: str) -> str:
+    answer = f"“{nominee}”" if step.nominee == NOBODY else nominee
+    if step.pitfall.kind == "none":
+        # Who to choose is for the headline, which knows whether a guarantee covers it.
+        return f"The run ends on {answer}. {pitfall}."
+    aside = "" if step.answerable else f" {NON_ANSWERABLE} here: {staging.non_answerable}."
+    return f"{answer} leads. The threat: {pitfall}.{aside}"
+
+
+def _evidence(pick: Pick, staging: Staging, costs: Floats) -> film.Plot:
+    shares = (pick.trace["evidence"] / pick.trace["threshold"]).to_numpy(float).clip(0, CEILING)
+    stretches = non_answerable_stretches(pick)
+    longest = max(stretches, key=lambda span: span[1] - span[0], default=None)
+    layers: list[film.Layer] = [
+        film.Stretch(*span, NON_ANSWERABLE * (span == longest), theme.SERIES[1], label_at=0.6)
+        for span in stretches
+    ]
+    if staging.replayed:
+        label = "Replayed from store"
+        layers.append(
+            film.Stretch(0, staging.replayed, label, theme.ACCENT, label_at=0.6, whole=True)
+        )
+    layers += [
+        film.Rule(1, theme.NEUTRAL, "Enough to stop"),
+        film.Line(costs, shares, step=True, width=2),
+    ]
+    if len(costs) and pick.status != "undecided":
+        layers.append(film.Marker(costs[-1], shares[-1]))
+    ticks = [(0, "0%"), (0.5, "50%"), (1, "100%")]
+    return film.Plot("Evidence against that threat", layers, limits=(0, CEILING), ticks=ticks)
+
+
+def _spending(pick: Pick, staging: Staging, costs: Floats) -> film.Bars:
+    """With too many measurements for a bar each, the largest are shown and the rest summed."""
+    legend, optimal = pick.legend, staging.optimal
+    size = len(legend.measurements)
+    shown = np.arange(size)
+    if size > MOST_BARS:
+        spent = (
+            pick.steps[-1].counts * legend.costs / max(costs[-1], 1) if len(costs) else 0 * shown
+        )
+        weight = spent if optimal is None else np.maximum(spent, optimal)
+        shown = np.argsort(-weight, kind="stable")[: MOST_BARS - 3]
+    names = [legend.measurements[index] for index in shown.tolist()]
+    colours = np.array(staging.colours or [theme.SERIES[0]] * size)[shown].tolist()
+    counts = np.array([step.counts[shown] for step in pick.steps]).reshape(-1, len(shown))
+    spending, targets = counts * legend.costs[shown], None if optimal is None else optimal[shown]
+    if len(shown) < size:
+        names.append(f"{size - len(shown):,} other {staging.measurements}")
+        colours.append(theme.NEUTRAL)
+        spending = np.column_stack([spending, costs - spending.sum(axis=1)])
+        targets = None if targets is None else np.append(targets, 1 - targets.sum())
+    return film.Bars(
+        "Where the budget goes",
+        names,
+        costs,
+        spending / np.where(costs > 0, costs, 1)[:, None],
+        targets=targets,
+        target_label="" if targets is None else "Optimal",
+        colours=colours,
+    )

@@ -1,0 +1,91 @@
+"""What the Select page needs of a problem, be it the open study's or a sample."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from rsfeas import sentences
+from rsfeas.charts.film import Film
+from rsfeas.criteria import amount, percent
+from rsfeas.selection.pick import Pick
+from rsfeas.ui.jobs import Job, Work
+
+QUICK_SECONDS = 0.8
+
+
+@dataclass(frozen=True)
+class Showing:
+    """One moment of a contest, in plain text."""
+
+    pick: Pick
+    film: Film
+    headline: str
+    lead: str
+    """How sure the answer is; or else why there is none yet."""
+    right: bool | None
+    """Whether the answer matches the known truth; None without one of the two."""
+    truth: str
+    standings: pd.DataFrame
+    notes: list[str]
+
+
+class Contest(ABC):
+    @property
+    @abstractmethod
+    def live(self) -> bool:
+        """Whether something is running that will change the showing."""
+
+    @abstractmethod
+    def controls(self) -> None:
+        """Draw its part of the sidebar. This comes first, since it settles what is asked."""
+
+    @abstractmethod
+    def buttons(self, pick: Pick) -> None:
+        """Draw the buttons that run, resume and stop it."""
+
+    @abstractmethod
+    def showing(self) -> Showing:
+        """It never simulates."""
+
+    def opening_picture(self) -> None:  # noqa: B027
+        """Draw what stands in for the film until something has run."""
+
+
+def assurance(pick: Pick, confidence: float, unit: str, basis: str = "") -> str:
+    spent = f"after {amount(pick.cost)} {unit}"
+    basis = basis or sentences.BASIS_WORDS[pick.basis]
+    return f"Decided with {percent(confidence)} confidence, {spent}. {basis}"
+
+
+def open_threat(pick: Pick) -> str:
+    return f"The threat: {pick.trace['pitfall'].iloc[-1]}." if pick.steps else ""
+
+
+def resume_label(budget: int, spent: bool) -> str:
+    return f"Double the budget to {2 * budget:,} and resume" if spent else "Resume"
+
+
+class Aside:
+    """Slow work for the picture, done in the background and kept while its key stays the same."""
+
+    def __init__(self, name: str) -> None:
+        self._name = f"select:aside:{name}"
+
+    @property
+    def pending(self) -> bool:
+        return self._name in st.session_state and st.session_state[self._name][1].running
+
+    def result(self, key: Hashable, work: Work) -> Any:
+        """None until it is ready."""
+        kept, job = st.session_state.get(self._name, (None, None))
+        if kept != key:
+            if job:
+                job.stop()
+            job = Job(self._name, work)
+            st.session_state[self._name] = key, job
+            job.wait(QUICK_SECONDS / 2)
+        return job.result

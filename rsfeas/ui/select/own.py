@@ -1,0 +1,218 @@
+"""The open study's own question: which of its systems is best, with or without its limits?"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from rsfeas import promises, sentences, text
+from rsfeas.charts import theme
+from rsfeas.charts.select_film import Staging, select_film
+from rsfeas.charts.verdict_map import verdict_map
+from rsfeas.compiled import Floats
+from rsfeas.criteria import amount
+from rsfeas.selection.pick import ENDINGS, Pick
+from rsfeas.selection.selector import NOBODY
+from rsfeas.ui import actions, advanced, limits, progress, session
+from rsfeas.ui.select import standings
+from rsfeas.ui.select.contest import Aside, Contest, Showing, assurance, open_threat, resume_label
+from rsfeas.ui.select.replay import replay, with_past
+from rsfeas.ui.select.truth import Truth, inventory77
+from rsfeas.ui.workspace import Workspace
+
+WITH_LIMITS = "limits"
+METHODS = {"paired": "Paired comparisons", "ends": "ENDS good selection", "kn": "KN"}
+_METHOD_HELP = (
+    "Paired comparisons look at two candidates on the same random numbers, and only they can take "
+    "limits. ENDS good selection treats the candidates as independent. KN is the classic method."
+)
+_OPTIMAL = (
+    "The ticks show the split that needs the least simulation, worked out from this sample's exact "
+    "values as if costs were normal and all runs and outputs independent. It holds in the long "
+    "run: a real run must first try every policy, and pairing on common random numbers makes "
+    "close rivals cheaper to tell apart than it assumes."
+)
+_NO_OPTIMAL = "The optimal split of the budget is not shown: it needs the model's exact values."
+_CLICK = "select:click"
+_REPLAY, _TRUTH = Aside("replay"), Aside("truth")
+
+
+class OwnQuestion(Contest):
+    def __init__(self, workspace: Workspace) -> None:
+        assert workspace.study.settings.objective is not None
+        self.workspace, self.study = workspace, workspace.study
+        self.objective, self.noun = workspace.study.settings.objective, self.study.model.noun
+        self.method, self.limits = "paired", workspace.limits
+
+    @property
+    def live(self) -> bool:
+        return self.workspace.busy or _REPLAY.pending or _TRUTH.pending
+
+    def controls(self) -> None:
+        options = METHODS
+        if self.study.settings.constraints:
+            ignoring = {key: f"No limits: {words}" for key, words in METHODS.items()}
+            options = {WITH_LIMITS: "Within my limits"} | ignoring
+        chosen = st.selectbox(
+            "Method",
+            list(options),
+            format_func=options.__getitem__,
+            key=f"select:method:{len(options)}",
+            help=_METHOD_HELP,
+            persist_state="session",
+        )
+        if chosen == WITH_LIMITS:
+            limits.controls(self.workspace)
+        else:
+            self.method, self.limits = chosen, {}
+        if (panel := st.expander("Advanced", key="advanced", on_change="rerun")).open:
+            with panel:
+                advanced.settings(self.workspace)
+
+    def buttons(self, pick: Pick) -> None:
+        workspace, study = self.workspace, self.study
+        if pick.status == "undecided" and not workspace.busy:
+            _, ran_with = st.session_state.get(_CLICK, (0, study.budget))
+            spent = pick.reason == ENDINGS["budget"] and study.budget <= ran_with
+            label = f"Find the {self._best}"
+            if pick.reason in (ENDINGS["budget"], ENDINGS["stopped"]):
+                label = resume_label(study.budget, spent)
+            st.button(text.markdown(label), type="primary", on_click=self._run, args=(spent,))
+        elif pick.basis == "none" and study.sampler.store.runnable and not workspace.busy:
+            st.button("Confirm on fresh random numbers", type="primary", on_click=self._confirm)
+        progress.show(workspace)
+
+    def showing(self) -> Showing:
+        study = self.study
+        pick, replayed = self._pick()
+        truth, optimal = None, None
+        if pick.cost:
+            key = id(study), repr((study.settings, self.limits))
+            truth, optimal = _TRUTH.result(key, lambda _: self._truth()) or (None, None)
+        nobody = f"No {self.noun[0]}" if self.limits else "Nobody yet"
+        staging = Staging("Replications", self.noun[1], nobody, optimal=optimal, replayed=replayed)
+        clicks, _ = st.session_state.get(_CLICK, (0, 0))
+        identity = repr((id(study), self.method, self.limits, clicks, bool(replayed)))
+        notes = [_OPTIMAL if truth else _NO_OPTIMAL] if pick.cost and not _TRUTH.pending else []
+        if replayed:
+            notes.insert(0, _replay_words(pick))
+        return Showing(
+            pick,
+            select_film(pick, staging, identity, growing=self.workspace.busy),
+            self._headline(pick),
+            self._lead(pick),
+            *self._against(truth, pick),
+            standings.of_study(study, self.limits, pick, truth),
+            notes,
+        )
+
+    def opening_picture(self) -> None:
+        if self.limits:
+            chart = verdict_map(self.study.model, self.study.known_at(self.limits))
+            st.plotly_chart(chart, config=theme.PLOTLY_CONFIG)
+
+    @property
+    def _best(self) -> str:
+        return f"{promises.best_word(self.objective)} {self.noun[0]}"
+
+    def _run(self, double: bool = False) -> None:
+        workspace = session.workspace()
+        study, method = workspace.study, self.method
+        workspace.require_idle()
+        if double:
+            study.budget *= 2
+        st.session_state[_CLICK] = st.session_state.get(_CLICK, (0,))[0] + 1, study.budget
+        if self.limits:
+            actions.find_best(workspace)
+        else:
+            workspace.start("Choosing", lambda stop: study.best(None, method, interrupt=stop))
+
+    def _confirm(self) -> None:
+        self.workspace.require_idle()
+        session.open_study(self.study.restarted())
+        self._run()
+
+    def _pick(self) -> tuple[Pick, float]:
+        """The study's answer with the fullest true trace, and how much of that is a replay."""
+        study, method = self.study, self.method
+        asked = "best", {name: [limit] for name, limit in self.limits.items()}, method
+        with study.sampler.store.lock:
+            questions = [past.question for past in study.passes]
+            pick = study.latest_pick() if questions[-1:] == [asked] else None
+            if method == "paired" and not (pick and pick.steps):
+                pick = replace(study.known_best(self.limits), reason=pick.reason if pick else "")
+            stored = study.sampler.store.used.copy()
+        if method == "paired":
+            assert pick is not None
+            if not (stored := pick.steps[0].counts).any():
+                return (pick if pick.cost else replace(pick, steps=())), 0
+        elif pick:
+            return pick, 0
+        past = None
+        # While another pass adds replications, each replay would be out of date before it ended.
+        steady = not self.workspace.busy or (pick is not None and len(pick.steps) > 1)
+        if steady and (pick or asked in questions):
+            key = id(study), repr((study.settings, asked)), stored.tobytes()
+            past = _REPLAY.result(
+                key, lambda stop: replay(study, self.limits, method, stored, stop)
+            )
+        if pick:
+            return with_past(pick, past) if past else (pick, 0)
+        return (past, past.cost) if past else (self._unbegun(), 0)
+
+    def _truth(self) -> tuple[Truth | None, Floats | None]:
+        truth = inventory77(self.study, self.limits)
+        return truth, truth.optimal_shares() if truth else None
+
+    def _unbegun(self) -> Pick:
+        known = replace(self.study.known_best(), status="undecided", promise="", reason="")
+        return replace(known, best=None, leader=None, runners_up=[], cost=0, steps=())
+
+    def _headline(self, pick: Pick) -> str:
+        settings = self.study.settings
+        ignored = "Limits aside: " if settings.constraints and not self.limits else ""
+        if not pick.cost and pick.status == "undecided":
+            among = sentences.count(len(self.study.model.names), self.noun)
+            within = " that meets these limits" if self.limits else ""
+            best = promises.best_word(self.objective)
+            return f"Of {among}, which is the {best}{within}{', limits aside' * bool(ignored)}?"
+        if pick.status != "undecided" and pick.basis == "none":
+            found = f"{pick.best} leads" if pick.status == "selected" else "Nothing was cleared"
+            return f"{ignored}{found}, but no guarantee covers that."
+        if ignored and pick.status == "selected":
+            # It may break a limit, so it is named and not recommended.
+            within = amount(self.objective.tolerance)
+            return f"{ignored}{pick.best} is the {self._best}, to within {within}."
+        return ignored + sentences.pick_headline(pick, settings, self.noun)
+
+    def _lead(self, pick: Pick) -> str:
+        if pick.status != "undecided":
+            if pick.basis == "none":
+                return pick.promise
+            return assurance(pick, self.study.settings.confidence, "replications")
+        if not pick.cost:
+            return (
+                f"{pick.reason} The search names a leader, asks what could still make it wrong, "
+                f"and works on that until nothing could. A difference of less than "
+                f"{amount(self.objective.tolerance)} in {self.objective.words} does not count."
+            )
+        return f"{pick.reason or 'The stored replications do not settle this.'} {open_threat(pick)}"
+
+    def _against(self, truth: Truth | None, pick: Pick) -> tuple[bool | None, str]:
+        if truth is None or pick.status == "undecided":
+            return None, ""
+        model = self.study.model
+        if pick.status == "none":
+            right = NOBODY in truth.answers
+            return right, f"{'no' if right else 'some'} policy is clearly within the limits."
+        right = model.index(pick.best) in truth.answers
+        return right, f"{pick.best} {'keeps' if right else 'breaks'} the promise."
+
+
+def _replay_words(pick: Pick) -> str:
+    words = (
+        "The stretch marked as replayed shows the method working from the start through a copy of "
+        "the stored replications. That simulated nothing, and the study is unchanged."
+    )
+    if (needed := pick.trace["cost"].iloc[-1]) < pick.cost:
+        words += f" It needed {needed:,.0f} of the {pick.cost:,.0f} that are stored."
+    return words
