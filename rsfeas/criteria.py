@@ -24,7 +24,7 @@ class Band(NamedTuple):
     hi: Floats
 
 
-def shift(chance: Any, odds_ratio: float) -> Any:
+def shift(chance: Any, odds_ratio: Any) -> Any:
     """The chance whose odds are `odds_ratio` times those of `chance`."""
     return odds_ratio * chance / (1 + (odds_ratio - 1) * chance)
 

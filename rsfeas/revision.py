@@ -20,12 +20,12 @@ def revise(study: Study, **changes: Any) -> Study:
     old, revised = study.settings, _copy_settings(study, changes)
     new = revised.settings
     if (new.seed, new.crn) != (old.seed, old.crn) and study.sampler.store.runnable:
-        if new.seed == old.seed and study.replications:
+        if new.seed == old.seed and study.sampler.store.made.any():
             return restart(study, **changes)
         return revised
     with study.sampler.store.lock:
         store = study.sampler.store
-        edits = _edits(old, new, len(store)) if study.replications else set()
+        edits = _edits(old, new, len(store)) if store.made.any() else set()
         outputs = dict(zip(store.outputs, store.packed(store.made), strict=True))
         revised.sampler.restore(store.made.copy(), store.used, outputs)
         passes = study.passes_so_far()

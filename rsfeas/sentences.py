@@ -83,7 +83,7 @@ def headline(answer: Screening, noun: Noun) -> str:
 def first_words(title: str, settings: Settings, noun: Noun) -> str:
     """What the screen is about, before anything has been simulated."""
     return (
-        f"{title}. Each mark on the map is one {noun[0]}. A pass simulates each just long enough to "
+        f"{title}. Each mark on the map is one {noun[0]}. A pass simulates each just enough to "
         f"tell, with {percent(settings.confidence)} confidence, whether it meets your limits. Then "
         "move a slider: the map redraws at once from what is known, and the next pass settles only "
         "what is still undecided."

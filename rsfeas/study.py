@@ -80,7 +80,10 @@ class Study:
     def from_model(cls, model: Simulator, **settings: Any) -> "Study":
         """A study of the question that the model declares. Keywords override it."""
         question = model.question
-        declared = {"constraints": question.constraints, "objective": question.objective}
+        declared: dict[str, Any] = {
+            "constraints": question.constraints,
+            "objective": question.objective,
+        }
         return cls(model, **declared | settings)
 
     @classmethod

@@ -5,7 +5,7 @@ exists. The figures for MallowsMPI, and the reference for SAVAGE, come from runs
 with its SAVAGE radius corrected.
 """
 
-from benchmarks.selection_tools import agreement, compare, cost_table, error_table
+from benchmarks.cases import agreement, compare, cost_table, error_table
 from benchmarks.tools import error_text, repeat, scaled, table, target_text
 from rsfeas.lab.selection_cases import DUEL_CASES
 

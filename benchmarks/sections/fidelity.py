@@ -1,4 +1,4 @@
-"""Multi-fidelity and good selection.
+"""Multi-fidelity selection.
 
 Mean cost to a certified pick. The two instances of Poiani et al. (2024) use α = 0.01, known noise
 and no tolerance; the hard cases use α = 0.05. The baselines' reference figures come from separate
@@ -9,15 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.selection_tools import agreement, compare, cost_table, error_table
-from benchmarks.tools import repeat, scaled, seconds, table, target_text
-from rsfeas.criteria import Maximize
+from benchmarks.cases import agreement, compare, cost_table, error_table
+from benchmarks.tools import repeat, scaled, table, target_text
 from rsfeas.lab.selection_cases import FIDELITY_CASES, random_fidelity_instance
-from rsfeas.lab.trials import Summary, Trial
-from rsfeas.models.known import normals
-from rsfeas.sampling.driver import Run
-from rsfeas.sampling.sampler import Sampler
-from rsfeas.selection.methods import MEAN_SELECTORS
+from rsfeas.lab.trials import Summary
 
 ORDER = 50
 
@@ -37,20 +32,6 @@ REFERENCES = {
     ("5x2", "MF-GRAD"): (594, 87),
 }
 FIRST_UNTUNED = 1000
-KN_REFERENCES = {
-    "one at 0.1 and 9 at 0": ([0.1] + [0] * 9, 7300),
-    "one at 0.1 and 49 at 0": ([0.1] + [0] * 49, 48_000),
-    "10 means 0.05 apart": (-0.05 * np.arange(10), 5200),
-    "50 means 0.05 apart": (-0.05 * np.arange(50), 11_700),
-}
-
-
-def mean_trial(method, means, seed):
-    """Normal outputs with standard deviation 1, and a tolerance of 0.1."""
-    sampler = Sampler(normals(means), seed, crn=False)
-    selector = MEAN_SELECTORS[method](sampler.store, Maximize("value", 0.1), 0.05, seed)
-    Run(selector.requests(), sampler).advance(np.inf)
-    return Trial(selector.counts.sum(), max(means) - means[selector.leader] > 0.1 - 1e-9)
 
 
 def random_trial(method, seed):
@@ -66,13 +47,6 @@ def _targets(results):
         rows.append(
             [f"{key}: share of MF-GRAD's", f"{share:.2f}", target_text("half", share <= 0.5)]
         )
-    for words, means in {
-        "one ε ahead of the rest": np.append(0.1, np.zeros(999)),
-        "evenly spread over 10": np.linspace(0, 10, 1000),
-    }.items():
-        took = seconds(partial(mean_trial, "ends", means, 1), repeats=1)
-        what = f"Good selection among 1,000, {words}"
-        rows.append([what, f"{took:.2f} s", target_text("under 10 s", took < 10)])
     return table(["Measure", "Measured", "Target"], rows)
 
 
@@ -108,11 +82,6 @@ def measure(effort):
     baselines = [
         agreement(f"{name} on {key}", results[key][name], *figure)
         for (key, name), figure in REFERENCES.items()
-    ] + [
-        agreement(
-            f"KN, {words}", repeat(partial(mean_trial, "kn", means), scaled(100, effort)), cost
-        )
-        for words, (means, cost) in KN_REFERENCES.items()
     ]
     return "\n\n".join(
         [

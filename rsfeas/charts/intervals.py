@@ -128,7 +128,7 @@ class _Panel:
 
     def traces(self) -> list[dict[str, Any]]:
         on_panel = {"type": "scatter", "xaxis": f"x{self.suffix}", "yaxis": f"y{self.suffix}"}
-        traces = []
+        traces: list[dict[str, Any]] = []
         for code, verdict in VERDICT_NAMES.items():
             look, places = theme.VERDICTS[verdict], np.flatnonzero(self.verdicts == code)
             if not len(places):
@@ -148,7 +148,7 @@ class _Panel:
                 "x": places.tolist(),
                 "y": self._within(self.estimate[places]),
                 "marker": {"symbol": look.symbol, "color": look.colour, "size": 6},
-                "hovertext": [self._hover(place) for place in places],
+                "hovertext": [self._hover(place) for place in places.tolist()],
                 "hoverinfo": "text",
             }
             traces += [on_panel | bars, on_panel | points]

@@ -80,20 +80,16 @@ def places(model: Simulator) -> tuple[Floats, Floats, dict[str, Any]]:
 def hover_texts(model: Simulator, answer: Screening, systems: Ints) -> list[str]:
     if len(model.names) > _MOST_DETAILED or not answer.replications:
         return [text.plotly(model.names[system]) for system in systems]
-    constraints = answer.settings.constraints
-    return [
-        "<br>".join(
-            [f"<b>{text.plotly(model.names[system])}</b>, {answer.counts[system]:,} replications"]
-            + [
-                f"{text.plotly(name)}: about "
-                f"{constraints[name].format(answer.intervals[name].estimate[system], constraints[name].digits)}, "
-                f"{VERDICT_WORDS[codes[system, 0]]}"
-                for name, codes in answer.codes.items()
-                if answer.counts[system]
-            ]
-        )
-        for system in systems
-    ]
+    return [_hover_text(model, answer, system) for system in systems.tolist()]
+
+
+def _hover_text(model: Simulator, answer: Screening, system: int) -> str:
+    lines = [f"<b>{text.plotly(model.names[system])}</b>, {answer.counts[system]:,} replications"]
+    for name, codes in answer.codes.items() if answer.counts[system] else ():
+        constraint = answer.settings.constraints[name]
+        estimate = constraint.format(answer.intervals[name].estimate[system], constraint.digits)
+        lines.append(f"{text.plotly(name)}: about {estimate}, {VERDICT_WORDS[codes[system, 0]]}")
+    return "<br>".join(lines)
 
 
 def _points(x: Floats, y: Floats, systems: Ints) -> dict[str, Any]:

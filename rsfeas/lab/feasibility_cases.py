@@ -60,7 +60,7 @@ def at_edges(limit: float, systems: int, seed: int, method: str) -> Trial:
 
 
 def against_adversary(seed: int, method: str) -> Trial:
-    """Each system starts on an edge. Each later pass puts an edge where an estimate misleads most."""
+    """Each system starts on an edge. A later pass puts an edge where an estimate misleads most."""
     chances = np.array([0.1, 0.2, 0.35, 0.5])
     study, systems = _coin_study(chances, method, seed), np.arange(len(chances))
     # Column 0 has the system on the band's upper edge, where a low estimate misleads.
@@ -88,9 +88,10 @@ def mean_at_edges(noise: noises.Noise, systems: int, seed: int, method: str) -> 
 def inventory_study(odds_ratio: float, **settings: Any) -> Study:
     """Inventory-77 as it is benchmarked: the centred band, and no objective unless given."""
     model = sample("inventory77")
-    declared = model.question.constraints
+    declared: Mapping[str, Any] = model.question.constraints
     constraints = {name: replace(one, odds_ratio=odds_ratio) for name, one in declared.items()}
-    return Study(model, constraints, **{"band": "centred"} | settings)
+    settings.setdefault("band", "centred")
+    return Study(model, constraints, **settings)
 
 
 def inventory_table(odds_ratio: float, band: str, seed: int, method: str) -> Trial:

@@ -111,7 +111,7 @@ def spread_out(systems: int) -> Case:
     return synthetic(
         f"{systems:,} systems, spread out",
         "Normal outputs with standard deviation 1, means 0.05 apart, and ε = 0.1.",
-        0.05 * np.arange(systems),
+        0.05 * np.arange(systems, dtype=float),
     )
 
 
@@ -129,7 +129,7 @@ HARD_CASES = {
     **{f"slippage-{systems}": slippage(systems) for systems in (2, 10, 100)},
     "unequal": synthetic(
         "10 systems, unequal variances",
-        "Every rival is ε behind. Standard deviations rise from 0.3 to 2, and the best has the most.",
+        "Every rival is ε behind. Standard deviations rise from 0.3 to 2, which is the best's.",
         _slipped(10),
         scales=np.geomspace(0.3, 2, 10),
     ),

@@ -49,11 +49,11 @@ def guarantee(workspace: Workspace, table: Table, answer: Screening) -> None:
     study, settings = workspace.study, workspace.study.settings
     if table.guarantee.covered:
         meanings = [
-            f"- {text.markdown(promises.band_words(settings.constraints[name], limit, settings.band))}"
+            promises.band_words(settings.constraints[name], limit, settings.band)
             for name, limit in answer.limits.items()
         ]
         words = f"{table.guarantee.words} {sentences.ABOUT_THE_MODEL}"
-        st.caption(text.markdown(words), help="\n".join(meanings))
+        st.caption(text.markdown(words), help="\n\n".join(map(text.markdown, meanings)))
     else:
         st.warning(text.markdown(table.guarantee.words))
         if study.sampler.store.runnable:

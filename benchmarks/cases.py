@@ -1,4 +1,4 @@
-"""Tables that the sections on fidelities and duels share."""
+"""Tables of cost and error, for cases with a known truth."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,12 @@ from rsfeas.lab.trials import Case, Summary
 
 
 def compare(cases: Mapping[str, Case], runs: Mapping[str, int], effort: float):
-    """Each named method on each case, as {case: {method: Summary}}."""
+    """Each named method on each case that has it, as {case: {method: Summary}}."""
     return {
         key: {
-            name: repeat(case.methods[name], scaled(count, effort)) for name, count in runs.items()
+            name: repeat(case.methods[name], scaled(count, effort))
+            for name, count in runs.items()
+            if name in case.methods
         }
         for key, case in cases.items()
     }

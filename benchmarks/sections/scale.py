@@ -1,0 +1,146 @@
+"""Small and large studies, through the API, the command line and the page.
+
+Each row screens a generated inventory model that nothing was tuned on, with default settings.
+"Simulating" is the same replications with no procedure, and "BRF" is that method through the API.
+The command line's time includes starting Python, and memory is its peak. The page's time runs from
+"Run pass" to the answer, and includes saving the study.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from benchmarks.sliding import redraw_seconds
+from benchmarks.tools import seconds, table, target_text
+from rsfeas import Study
+from rsfeas.models.batch import Batch
+from tests.browser import harness
+
+ORDER = 85
+RSFEAS = [sys.executable, "-m", "rsfeas"]
+SLOW_MODEL = """
+import time
+import rsfeas
+
+def simulate(chance, rng):
+    time.sleep(0.02)
+    return {"late": rng.random() < chance}
+
+late = {"late": rsfeas.Chance("late", above=0)}
+model = rsfeas.Model(simulate, [0.05, 0.2, 0.8], constraints=late, limits={"late": 0.5})
+"""
+
+
+def inventory(reorder_points, levels, *, constraints=2, limit=0.05, horizon=12, lowest=30):
+    """A grid of policies over the same ranges, however fine it is."""
+
+    def spaced(first, last, count):
+        return np.linspace(first, last, count).round(2).tolist()
+
+    events = [("stockout_periods", horizon // 40), ("cost_per_period", 160)]
+    events += [("orders_placed", round(horizon * share)) for share in (0.6, 0.7, 0.8, 0.9)]
+    events += [("peak_stock", level) for level in (130, 140, 150, 160)]
+    return {
+        "format": 1,
+        "horizon": horizon,
+        "demand": {"kind": "poisson", "mean": 31},
+        "costs": {"order": 45, "unit": 3, "holding": 0.8, "shortage": 6},
+        "policies": {
+            "grid": {"s": spaced(lowest, 60, reorder_points), "S": spaced(70, 160, levels)}
+        },
+        "constraints": {
+            f"c{number}": {"kind": "chance", "output": output, "above": above, "limit": limit}
+            for number, (output, above) in enumerate(events[:constraints], 1)
+        },
+    }
+
+
+MODELS = {
+    "3 systems, 1 constraint at 50%": inventory(3, 1, constraints=1, limit=0.5),
+    "3 systems, 1 constraint at 0.01%": inventory(3, 1, constraints=1, limit=0.0001),
+    "3 systems, a Python model of 20 ms": SLOW_MODEL,
+    "100 systems, 10 constraints": inventory(10, 10, constraints=10),
+    "100 systems, 365 periods": inventory(10, 10, horizon=365),
+    "500 systems, 2 constraints": inventory(25, 20),
+    "5,000 systems, 2 constraints": inventory(100, 50),
+}
+USUAL, TENFOLD = list(MODELS)[-2:]
+
+
+def through_api(path):
+    def screen(method):
+        study = Study.from_file(path, method=method)
+        study.screen(study.model.question.limits)
+        return study
+
+    study = screen("interval")
+    used, model = study.sampler.store.used, study.model
+    batch = Batch(np.arange(len(used)), np.zeros_like(used), used, study.sampler.keys)
+    timed = (lambda: model.run(batch), lambda: screen("interval"), lambda: screen("brf"))
+    if model.cheap:
+        Study.from_file(path, method="brf", budget=100_000).screen(model.question.limits)
+    return study.replications, *(seconds(work, repeats=1, warm=False) for work in timed)
+
+
+def through_command_line(path):
+    started = time.perf_counter()
+    with subprocess.Popen([*RSFEAS, "run", path, "--json"], stdout=subprocess.PIPE) as process:
+        answer = json.load(process.stdout)
+        *_, usage = os.wait4(process.pid, 0)
+    assert not answer["undecided"]
+    return time.perf_counter() - started, usage.ru_maxrss / 2**10
+
+
+def through_page(browser, path, slide):
+    command = [*RSFEAS, path, "--port", "{port}", "--no-browser"]
+    with harness.serve(command) as server, harness.visit(browser, server.url) as page:
+        harness.idle(page, 2)
+        started = time.perf_counter()
+        page.get_by_role("button", name="Run pass").click()
+        page.get_by_role("cell", name="Finished").first.wait_for()
+        took = time.perf_counter() - started
+        harness.idle(page)
+        return took, f"{redraw_seconds(page, 2):.2f} s" if slide else ""
+
+
+def measure(effort):
+    rows, found = [], {}
+    with harness.chromium() as browser, tempfile.TemporaryDirectory() as folder:
+        for number, (name, model) in enumerate(MODELS.items()):
+            is_code = isinstance(model, str)
+            path = Path(folder, f"model{number}.{'py' if is_code else 'toml'}")
+            path.write_text(model if is_code else tomli_w.dumps(model), encoding="utf-8")
+            replications, simulating, api, brf = through_api(path)
+            command, memory = through_command_line(path)
+            page, slider = through_page(browser, path, name in (USUAL, TENFOLD))
+            found[name] = np.array([replications, api, memory])
+            times = (f"{one:.2f} s" for one in (simulating, api, brf, command, page))
+            rows.append([name, f"{replications:,}", *times, slider, f"{memory:,.0f} MB"])
+    _, took, memory = found[TENFOLD]
+    work, slower, larger = found[TENFOLD] / found[USUAL]
+    targets = [
+        [
+            TENFOLD,
+            f"{took:.1f} s, {memory:,.0f} MB",
+            target_text("30 s and 2 GB", took < 30 and memory < 2048),
+        ],
+        [
+            f"Ten times the systems, and {work:.1f}× the replications",
+            f"{slower:.1f}× the time, {larger:.1f}× the memory",
+            target_text("no faster than the work", max(slower, larger) <= work),
+        ],
+    ]
+    header = ["Study", "Replications", "Simulating", "API", "BRF", "Command line", "Page"]
+    return "\n\n".join(
+        [
+            table([*header, "Slider", "Memory"], rows),
+            table(["Measure", "Measured", "Target"], targets),
+        ]
+    )

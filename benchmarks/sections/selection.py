@@ -1,0 +1,101 @@
+"""Picking the best mean, and the cheapest feasible policy.
+
+Mean replications to a certified pick at α = 0.05, with the centred band. "Paired" and "Best
+feasible" are the defaults. KN's reference figures come from a separate implementation, and are
+allowed 3% for their own error.
+"""
+
+from functools import partial
+
+from benchmarks.cases import agreement, compare, error_table
+from benchmarks.tools import cost_text, repeat, scaled, seconds, table, target_text
+from rsfeas.lab import mean_cases
+from rsfeas.lab.mean_cases import COST_CASES, FEASIBLE_CASES, HARD_CASES
+
+ORDER = 40
+RUNS = {"Paired": 200, "ENDS": 100, "KN": 200, "Paulson": 100}
+FEASIBLE_RUNS = {"Best feasible": 100, "BRF, then KN": 100}
+LEAST_SAVING = {"cheapest-5": 8, "cheapest-10": 4, "cheapest-20": 4}
+KN_REFERENCES = {
+    "slippage-10": 7300,
+    "slippage-50": 48_000,
+    "spread-10": 5200,
+    "spread-50": 11_700,
+    "cheapest": 29_000,
+}
+
+
+def _costs(results):
+    rows = []
+    for key, case in COST_CASES.items():
+        found, target = results[key], ""
+        ratio = found["KN"].cost / found["Paired"].cost
+        if key == "cheapest":
+            target = target_text("2×", ratio >= 2)
+        elif key.startswith("slippage") and key != "slippage-50":
+            target = target_text("no worse", ratio >= 1)
+        floor = f"{case.floor():,.0f}" if case.floor else ""
+        rows.append([case.title, *map(cost_text, found.values()), floor, f"{ratio:.2f}×", target])
+    return table(["Case", *RUNS, "Floor", "Paired takes fewer than KN by", "Target"], rows)
+
+
+def _feasible(effort):
+    rows = []
+    for key, found in compare(FEASIBLE_CASES, FEASIBLE_RUNS, effort).items():
+        ours, theirs = found.values()
+        ratio, least = theirs.cost / ours.cost, LEAST_SAVING[key]
+        rows.append(
+            [
+                FEASIBLE_CASES[key].title,
+                *map(cost_text, found.values()),
+                f"{ratio:.1f}×",
+                target_text(f"{least}×", ratio >= least),
+                f"{ours.wrong} of {ours.runs}",
+            ]
+        )
+    return table(["Case", *FEASIBLE_RUNS, "Fewer by", "Target", "Wrong"], rows)
+
+
+def _times():
+    timed = [(case, 1) for case in (*FEASIBLE_CASES.values(), COST_CASES["cheapest"])]
+    timed += [(mean_cases.slippage(1000), 10), (mean_cases.spread_out(1000), 10)]
+    rows = []
+    for case, most in timed:
+        for name in [next(iter(case.methods)), *["ENDS"] * (most > 1)]:
+            took = seconds(partial(case.methods[name], 1), repeats=3 if most == 1 else 1)
+            target = target_text(f"under {most} s", took < most)
+            rows.append([case.title, name, f"{took:.2f} s", target])
+    return table(["Case", "Method", "One run, once warm", "Target"], rows)
+
+
+def _ends_errors(effort):
+    cases = {key: HARD_CASES[key] for key in HARD_CASES if key != "slippage-100"}
+    rows = [
+        [cases[key].title, *(f"{one.wrong} of {one.runs}" for one in found.values())]
+        for key, found in compare(cases, {"ENDS": 300, "KN": 300}, effort).items()
+    ]
+    return table(
+        ["The same cases, by methods that are not defaults", "ENDS wrong", "KN wrong"], rows
+    )
+
+
+def measure(effort):
+    results = compare(COST_CASES, RUNS, effort)
+    errors = {
+        key: repeat(case.methods["Paired"], scaled(2000, effort))
+        for key, case in HARD_CASES.items()
+    }
+    references = [
+        agreement(f"KN: {COST_CASES[key].title}", results[key]["KN"], figure)
+        for key, figure in KN_REFERENCES.items()
+    ]
+    return "\n\n".join(
+        [
+            _feasible(effort),
+            _costs(results),
+            error_table(HARD_CASES, errors),
+            _ends_errors(effort),
+            _times(),
+            table(["Baseline", "Cost", "Reference", "Target"], references),
+        ]
+    )

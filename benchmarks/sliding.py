@@ -1,0 +1,35 @@
+"""Time a slider in the browser, from its key press until the first chart has been repainted."""
+
+import statistics
+
+from tests.browser import harness
+
+# The chart counts as repainted on the frame after its points have changed.
+_WATCH = """
+() => {
+  const points = () => [...(document.querySelector('.js-plotly-plot')?.querySelectorAll('.point')
+    ?? [])].map(point => point.getAttribute('d') + point.getAttribute('transform')).join();
+  const before = points();
+  window.repainted = new Promise(resolve => addEventListener('keydown', () => {
+    const started = performance.now();
+    const look = () => {
+      const now = points();
+      const done = now && now !== before;
+      requestAnimationFrame(done ? () => resolve(performance.now() - started) : look);
+    };
+    look();
+  }, {once: true, capture: true}));
+}
+"""
+
+
+def redraw_seconds(page, repeats):
+    """The median over moves of the last slider, up a step and down again."""
+    page.get_by_role("slider").last.focus()
+    times = []
+    for move in range(2 * repeats + 2):
+        page.evaluate(_WATCH)
+        page.keyboard.press("ArrowLeft" if move % 2 else "ArrowRight")
+        times.append(page.evaluate("() => window.repainted") / 1000)
+        harness.idle(page)
+    return statistics.median(times[2:])

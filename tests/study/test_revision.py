@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+import pytest
+
+from rsfeas import Chance, InputError, Minimize, Study
+
+LIMITS = {"overrun": 0.1, "stockout": 0.1}
+
+
+@pytest.fixture
+def study():
+    study = Study.from_file("inventory77")
+    study.screen(LIMITS)
+    return study
+
+
+def with_stockout(study, **edit):
+    constraints = study.settings.constraints
+    return study.revised(
+        constraints=constraints | {"stockout": replace(constraints["stockout"], **edit)}
+    )
+
+
+def covered(study):
+    return [study.known_at({name: 0.1}).guarantee.covered for name in LIMITS]
+
+
+@pytest.mark.parametrize("edit", [{"above": 1}, {"odds_ratio": 1.5}, {"output": "stockout_share"}])
+def test_an_edited_constraint_reuses_outputs_and_is_not_covered(study, edit):
+    revised = with_stockout(study, **edit)
+    assert revised.replications == study.replications
+    assert covered(revised) == [True, False] and covered(study) == [True, True]
+    assert "already seen" in revised.screen(LIMITS).guarantee.words
+    assert not revised.passes[-1].covered and revised.best(LIMITS).basis == "none"
+    assert covered(revised.revised(band="centred")) == [True, False]
+
+
+@pytest.mark.parametrize("edit", [{"confidence": 0.9}, {"method": "brf"}, {"objective": None}])
+def test_an_edit_that_moves_every_error_share_uncovers_everything(study, edit):
+    assert covered(study.revised(**edit)) == [False, False]
+
+
+def test_a_label_the_band_and_an_added_constraint_leave_the_rest_covered(study):
+    more = study.settings.constraints | {"peak": Chance("orders_placed", above=8)}
+    for revised in (with_stockout(study, label="x"), study.revised(band="centred")):
+        assert covered(revised) == [True, True] and revised.passes == study.passes
+    added = study.revised(constraints=more)
+    assert covered(added) == [True, True] and not added.known_at({"peak": 0.1}).guarantee.covered
+
+
+def test_an_edited_objective_uncovers_only_the_pick(study):
+    revised = study.revised(objective=Minimize("total_cost", 20))
+    assert covered(revised) == [True, True] and revised.best(LIMITS).basis == "none"
+
+
+def test_nothing_is_lost_by_editing_before_any_replication():
+    assert covered(with_stockout(Study.from_file("inventory77"), above=2)) == [True, True]
+
+
+def test_a_confirming_run_has_fresh_numbers_and_is_covered(study):
+    fresh = with_stockout(study, above=1).restarted()
+    assert fresh.replications == 0 and fresh.settings.constraints["stockout"].above == 1
+    assert fresh.screen(LIMITS).guarantee.basis == "proven"
+    first = [one.sampler.store.values("total_cost", 0, 5).tolist() for one in (study, fresh)]
+    assert first[0] != first[1]
+
+
+def test_an_unknown_setting_is_named(study):
+    with pytest.raises(InputError, match="Did you mean 'confidence'"):
+        study.revised(confidance=0.9)
