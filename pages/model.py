@@ -6,6 +6,7 @@ from rsfeas import text
 from rsfeas.ui import progress, session
 from rsfeas.ui.model import current, demand, files, inventory, opening, table
 
+opening.leave_if_asked()
 workspace = session.workspace()
 ways = {
     current.TITLE: lambda: current.show(workspace),

@@ -31,7 +31,7 @@ def stock_chart(path: pd.DataFrame, policy: Policy, period: str, height: int = 2
         _bars(x, path["on_hand"], theme.translucent(_MAIN, 0.6)) | {"name": "Closing stock"},
         _bars(x, -short, theme.INFEASIBLE) | {"name": "Short", "showlegend": bool(short.any())},
         {"type": "scatter", "x": x, "y": path["demand"].tolist(), "name": "Demand"}
-        | {"mode": "lines", "line": {"color": theme.NEUTRAL, "width": 1.5}},
+        | {"mode": "markers", "marker": {"color": theme.NEUTRAL, "size": 6 if len(x) < 60 else 3}},
         {"type": "scatter", "x": [x[0] - 0.5, x[-1] + 0.5], "y": [policy.rule[0]] * 2}
         | {"name": "Base stock" if policy.kind == "base_stock" else "Reorder point"}
         | {"mode": "lines", "line": {"color": theme.ACCENT, "dash": "dot"}, "hoverinfo": "skip"},

@@ -131,7 +131,7 @@ def _demand(upload: Upload, history: pd.Series) -> Values:
     factors = None
     if is_seasonal and form.tick("seasonal", "Apply seasonal factors"):
         try:
-            factors = _from_next_period(seasonal_factors(history), history.index)
+            factors = from_next_period(seasonal_factors(history), history.index)
             used = deseasonalised(history).iloc[-len(used) :]
         except InputError as error:
             st.warning(text.markdown(uploads.plain(error)))
@@ -152,7 +152,7 @@ def _demand(upload: Upload, history: pd.Series) -> Values:
     return {"kind": "history", "values": values, "seasonal_factors": factors or [1.0]}
 
 
-def _from_next_period(factors: pd.Series, periods: Any) -> list[float]:
+def from_next_period(factors: pd.Series, periods: Any) -> list[float]:
     coming = periods[-1] + 1
     passed = {7: coming.day_of_week, 52: coming.week - 1, 12: coming.month - 1}
     return np.roll(factors, -passed.get(len(factors), coming.quarter - 1)).tolist()

@@ -1,5 +1,6 @@
 """Widgets that edit a draft. The draft is plain data, so it outlives errors and page switches."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -39,28 +40,20 @@ def remembered(slot: str, inputs: object, compute: Callable[[], Value]) -> Value
 class Form:
     key: str
     values: Values
-    on_edit: Callable[[str, Any], None] = lambda name, before: None
+    on_edit: Callable[[str], None] = lambda name: None
 
     def field(self, widget: Callable[..., Any], name: str, label: str, **options: Any) -> Any:
-        key = f"{self.key}:{name}"
-        # Setting it on every redraw would wipe out whatever is being typed just then.
-        if key not in st.session_state or st.session_state[key] != self.values[name]:
-            st.session_state[key] = self.values[name]
-
-        def store() -> None:
-            before, self.values[name] = self.values[name], st.session_state[key]
-            self.on_edit(name, before)
-
-        widget(label, key=key, on_change=store, **options)
-        return self.values[name]
+        """A widget whose first value is given as `value`."""
+        return self._bound(widget, name, label, value=self.values[name], **options)
 
     def number(self, name: str, label: str, **options: Any) -> Any:
-        return self.field(
-            st.number_input, name, label, value=None, step=1.0, format="%g", **options
+        value = None if self.values[name] is None else float(self.values[name])
+        return self._bound(
+            st.number_input, name, label, value=value, step=1.0, format="%g", **options
         )
 
     def count(self, name: str, label: str, **options: Any) -> Any:
-        return self.field(st.number_input, name, label, value=None, step=1, **options)
+        return self.field(st.number_input, name, label, step=1, **options)
 
     def text(self, name: str, label: str, **options: Any) -> Any:
         return self.field(st.text_input, name, label, **options)
@@ -68,13 +61,38 @@ class Form:
     def tick(self, name: str, label: str, **options: Any) -> Any:
         return self.field(st.checkbox, name, label, **options)
 
-    def choice(self, name: str, label: str, words: Mapping[Any, str], **options: Any) -> Any:
-        """One of the keys of `words`; the first, if the draft holds none of them."""
+    def choice(
+        self, name: str, label: str, words: Mapping[Any, str], ask: bool = False, **options: Any
+    ) -> Any:
+        """One of the keys of `words`. Unless the user is asked, the first stands in for none."""
+        keys = list(words)
         if self.values.get(name) not in words:
-            self.values[name] = next(iter(words))
-        return self.field(
-            st.selectbox, name, label, options=list(words), format_func=words.get, **options
-        )
+            self.values[name] = None if ask else keys[0]
+        index = None if self.values[name] is None else keys.index(self.values[name])
+        options |= {"options": keys, "format_func": words.get, "index": index}
+        return self._bound(st.selectbox, name, label, hash(tuple(words.values())), **options)
+
+    def several(self, name: str, label: str, choices: list[str], **options: Any) -> Any:
+        options |= {"options": choices, "default": self.values[name], "select_all": False}
+        return self._bound(st.multiselect, name, label, hash(tuple(choices)), **options)
+
+    def _bound(
+        self, widget: Callable[..., Any], name: str, label: str, variant: int = 0, **options: Any
+    ) -> Any:
+        # A draft that changed by other means gets a new widget. Pushing values into the old one
+        # would wipe out what is being typed, and is lost when a redraw is cut short.
+        stem, versions = f"{self.key}:{name}", kept("widget versions", Counter[str])
+        key = f"{stem}:{variant}:{versions[stem]}"
+        if st.session_state.get(key, self.values[name]) != self.values[name]:
+            versions[stem] += 1
+            key = f"{stem}:{variant}:{versions[stem]}"
+
+        def store() -> None:
+            self.values[name] = st.session_state[key]
+            self.on_edit(name)
+
+        widget(label, key=key, on_change=store, **options)
+        return self.values[name]
 
 
 NARROW = 112

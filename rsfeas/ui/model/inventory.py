@@ -1,7 +1,6 @@
 """Build an inventory model in a form, which reads and writes the model file."""
 
 import re
-from typing import Any
 
 import streamlit as st
 
@@ -112,7 +111,7 @@ def _model(draft: InventoryDraft) -> InventoryModel:
 def _boxes(draft: InventoryDraft) -> None:
     values = draft.values
 
-    def edited(name: str, before: Any) -> None:
+    def edited(name: str) -> None:
         if name.startswith("grid"):
             draft.grid_edited = name != "grid"
         if name in ("horizon", "period") and values["horizon"] and values["period"]:

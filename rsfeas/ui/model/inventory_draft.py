@@ -16,10 +16,8 @@ DEMAND_PARAMETERS = {
     "gamma": ("mean", "sd", "whole_units"),
     "history": (),
 }
-_PLAIN = (
-    *("title", "period", "horizon", "warm_up", "starting_stock", "review_period"),
-    *("unmet_demand", "minimum_order", "case_pack"),
-)
+_PLAIN = ("title", "period", "horizon", "warm_up", "review_period", "unmet_demand", "minimum_order")
+_OPTIONAL = ("starting_stock", "case_pack")
 _COSTS = ("order", "unit", "holding", "shortage", "unit_paid_on")
 _PARAMETERS = [name for names in KINDS.values() for name in names]
 FIRST_MODEL = {
@@ -46,6 +44,7 @@ class InventoryDraft:
     def of(cls, spec: InventorySpec, edited: bool = True) -> "InventoryDraft":
         demand, lead_time, current = spec.demand, spec.lead_time, spec.policies.current
         values: Values = {name: getattr(spec, name) for name in _PLAIN}
+        values |= {name: typed.optional_text(getattr(spec, name)) for name in _OPTIONAL}
         values |= {name: getattr(spec.costs, name) for name in _COSTS}
         values |= {
             "demand": demand.kind,
@@ -85,12 +84,17 @@ class InventoryDraft:
             "weights": typed.read_list("the weights", values["weights"]) or None,
             "orders_cross": values["orders_cross"],
         }
-        return self._filled(_PLAIN) | {
-            "demand": self._demand(),
-            "lead_time": lead_time,
-            "costs": self._filled(_COSTS),
-            "policies": self._policies(with_grid),
-        }
+        optional = {name: typed.read_optional(name, values[name]) for name in _OPTIONAL}
+        return (
+            self._filled(_PLAIN)
+            | optional
+            | {
+                "demand": self._demand(),
+                "lead_time": lead_time,
+                "costs": self._filled(_COSTS),
+                "policies": self._policies(with_grid),
+            }
+        )
 
     def _filled(self, names: tuple[str, ...], prefix: str = "") -> Values:
         boxes = {name: self.values[prefix + name] for name in names}

@@ -102,9 +102,9 @@ def rare(form: Form) -> None:
         form.count("review_period", "Periods between reviews")
         form.number("minimum_order", "Minimum order", help="A smaller order is raised to this.")
         pack = "Orders are rounded up to a multiple of this."
-        form.number("case_pack", "Case pack", placeholder="None", help=pack)
+        form.text("case_pack", "Case pack", placeholder="None", help=pack)
     with row():
-        form.number("starting_stock", "Starting stock", placeholder="Each policy's full level")
+        form.text("starting_stock", "Starting stock", placeholder="Each policy's full level")
         form.count("warm_up", "Warm-up periods", help="These are run first, and not counted.")
     with row():
         position = "The position is the stock on hand and on order, less backorders."

@@ -1,5 +1,6 @@
 """Making a model or a question the tab's own, and going on to Explore."""
 
+import itertools
 from typing import Any
 
 import streamlit as st
@@ -10,7 +11,8 @@ from rsfeas.ui.workspace import Workspace
 
 WAY = "model_way"
 """The key of the way in that the page shows."""
-_SEED = "unseen_seed"
+_SEED, _LEAVING = "unseen_seed", "leaving_model"
+_BLANK_SECONDS = 0.2
 
 
 def use(model: Simulator, question: Question | None = None, fresh: bool = False) -> Workspace:
@@ -49,7 +51,24 @@ def asked(workspace: Workspace) -> Question:
 
 
 def explore() -> None:
-    st.switch_page("pages/explore.py")
+    st.session_state[_LEAVING] = True
+    st.rerun()
+
+
+def leave_if_asked() -> None:
+    """Streamlit keeps the scroll position, so Explore is reached by way of an empty page."""
+    if not st.session_state.pop(_LEAVING, False):
+        return
+    draws = itertools.count()
+
+    @st.fragment(run_every=_BLANK_SECONDS)
+    def leave() -> None:
+        if next(draws):
+            st.switch_page("pages/explore.py")
+        st.caption("Opening Explore…")
+
+    leave()
+    st.stop()
 
 
 def _with_limits(question: Question) -> Workspace:

@@ -49,7 +49,9 @@ def table(key: str, model: Simulator) -> Trial:
     shown = list(dict.fromkeys([output, *outputs[:_MOST_OUTPUTS]]))
     estimates = trial.averages(model.names, shown).add_prefix("Average ")
     estimates.insert(0, "Runs", pd.Series(model.available, estimates.index))
-    right.dataframe(estimates.rename_axis("Scenario"), height=min(300, 38 + 35 * len(estimates)))
+    right.dataframe(
+        estimates.rename_axis("Scenario"), height=300 if len(estimates) > 7 else "content"
+    )
     return trial
 
 

@@ -1,7 +1,5 @@
 """Constraints and the objective, composed as sentences beside a histogram of each output."""
 
-from typing import Any
-
 import streamlit as st
 
 from rsfeas import text
@@ -47,7 +45,7 @@ def compose(key: str, draft: QuestionDraft, trial: Trial) -> Question | None:
 def _limit(key: str, draft: QuestionDraft, at: int, outputs: dict[str, str], trial: Trial) -> bool:
     values, number = draft.rows[at], f"Limit {at + 1}"
 
-    def edited(name: str, before: Any) -> None:
+    def edited(name: str) -> None:
         draft.edited = True
         draft.rescale(values, name, trial)
 
@@ -109,7 +107,7 @@ def _goal(key: str, draft: QuestionDraft, outputs: dict[str, str], trial: Trial)
     if goal["output"] is None and outputs:
         goal["output"] = next(iter(trial.varying() or outputs))
 
-    def edited(name: str, before: Any) -> None:
+    def edited(name: str) -> None:
         draft.edited = True
         draft.rescale_goal(name, trial)
 
@@ -125,7 +123,7 @@ def _goal(key: str, draft: QuestionDraft, outputs: dict[str, str], trial: Trial)
 
 
 def _add(draft: QuestionDraft, trial: Trial) -> None:
-    taken = [part["output"] for part in (*draft.rows, draft.goal)]
+    taken = [part["output"] for part in (*draft.rows, draft.goal) if part["kind"] != "none"]
     outputs = trial.varying() or list(trial.outputs)
     draft.edited = True
     draft.add(next((name for name in outputs if name not in taken), outputs[0]), trial)

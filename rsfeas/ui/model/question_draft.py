@@ -13,6 +13,7 @@ from rsfeas.ui.model.trial import Trial
 from rsfeas.ui.workspace import FIRST_CHANCE_LIMIT
 
 GOALS = {"minimize": Minimize, "maximize": Maximize}
+_WORRIES = ("wait", "late", "delay", "lead", "queue", "time", "short", "lost")
 _MORE_IS_BETTER = ("fill", "profit", "revenue", "throughput", "service_level", "yield")
 
 
@@ -33,7 +34,9 @@ class QuestionDraft:
         """An average to limit, since every limit on it is covered, and any cost to minimise."""
         draft, outputs = cls(), trial.varying() or list(trial.outputs)
         costs = [name for name in outputs if "cost" in name.lower()]
-        draft.add(next((name for name in outputs if name not in costs), outputs[0]), trial, "mean")
+        others = [name for name in outputs if name not in costs and name != "[step]"]
+        worries = [name for name in others if any(word in name.lower() for word in _WORRIES)]
+        draft.add([*worries, *others, *outputs][0], trial, "mean")
         if costs:
             draft.goal |= {"kind": "minimize", "output": costs[0]}
             draft.rescale_goal("output", trial)
@@ -54,8 +57,7 @@ class QuestionDraft:
         if changed in ("kind", "output", "high"):
             row["cutoff"] = trial.cutoff(output, row["high"])
         if changed in ("kind", "output"):
-            typical = trial.typical(output)
-            usual = "" if typical is None else typed.number_text(typical)
+            usual = typed.optional_text(trial.typical(output))
             limit = f"{FIRST_CHANCE_LIMIT:.0%}" if row["kind"] == "chance" else usual
             row |= {"name": "", "thresholds": "", "limit": limit}
             row["tolerance"] = trial.tolerance(output)

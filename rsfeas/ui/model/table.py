@@ -94,9 +94,7 @@ def _proposed(cells: Cells) -> Values:
 
 def _columns(form: Form, cells: Cells, main: DeltaGenerator, rest: DeltaGenerator) -> None:
     def several(role: str, label: str, empty: str) -> None:
-        form.field(
-            st.multiselect, role, label, options=cells.header, placeholder=empty, select_all=False
-        )
+        form.several(role, label, cells.header, placeholder=empty)
 
     def one(role: str, label: str, empty: str) -> None:
         form.choice(role, label, {_NONE: empty} | {name: name for name in cells.header})

@@ -15,6 +15,14 @@ def number_text(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
+def optional_text(number: float | None) -> str:
+    return "" if number is None else number_text(number)
+
+
+def read_optional(name: str, typed: str) -> float | None:
+    return _read_number(f"the {name.replace('_', ' ')}", typed.strip()) if typed.strip() else None
+
+
 def list_text(numbers: Iterable[float]) -> str:
     return " ".join(map(number_text, numbers))
 

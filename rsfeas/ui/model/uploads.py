@@ -76,9 +76,8 @@ def cells(slot: str, upload: Upload) -> Cells:
 
 
 def header_row(form: Form) -> None:
-    form.values.setdefault("header_row", None)
-    meaning = "Counted from 1. Put 0 if the columns have no names."
-    form.count("header_row", "Row of column names", placeholder="As found", help=meaning)
+    rows = {"": "As found", 0: "There is none"} | {row: f"Row {row}" for row in range(1, 201)}
+    form.choice("header_row", "Row of column names", rows)
 
 
 def questions(slot: str, upload: Upload) -> None:
@@ -86,8 +85,7 @@ def questions(slot: str, upload: Upload) -> None:
     form = Form(f"{slot}:asked", upload.options)
     for option, choices in upload.asked.items():
         words = {one: _ANSWERS.get(option, {}).get(one, one) for one in choices}
-        label = _QUESTIONS.get(option, option)
-        form.field(st.selectbox, option, label, options=choices, format_func=words.get, index=None)
+        form.choice(option, _QUESTIONS.get(option, option), words, ask=True)
 
 
 def refuse(upload: Upload, error: RsfeasError, advice: str = "") -> None:
