@@ -53,7 +53,8 @@ def opened() -> Opened:
     if current is None:
         return _show(_first_study(st.query_params.get(URL_KEY)))
     if current.tab != tab().id:  # It was put away, or taken over, while this tab was offline.
-        return _show(_first_study(current.address))
+        is_kept = open_studies.has(tab().library, current.address) or current.saver.on_disk
+        return _show(_first_study(current.address) if is_kept else _fresh())
     return current
 
 

@@ -60,7 +60,7 @@ def _watch(opened: Opened, shown: str) -> None:
 
 def _open_study(opened: Opened) -> None:
     workspace = opened.workspace
-    st.session_state[_NAME] = workspace.name
+    st.session_state[_NAME] = workspace.name[:LONGEST_NAME]
     st.text_input("Name", key=_NAME, max_chars=LONGEST_NAME, on_change=_rename, args=(workspace,))
     with st.container(horizontal=True):
         st.button("New study", on_click=_guarded(_new))

@@ -61,7 +61,9 @@ class Workspace:
 
     def set_limits(self, limits: Mapping[str, float]) -> None:
         checked = self.study.evidence.thresholds(limits, single=True)
-        self.note("limits", self.limits | {name: float(one[0]) for name, one in checked.items()})
+        moved = self.limits | {name: float(one[0]) for name, one in checked.items()}
+        if moved != self.limits:  # Or a sample that was only opened would count as worked on.
+            self.note("limits", moved)
 
     @property
     def pinned(self) -> dict[str, list[float]]:
