@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rsfeas.compiled import Floats
+from rsfeas.lab import noises
 from rsfeas.lab.selection_instances import DuelInstance, FidelityInstance
 from rsfeas.lab.trials import Case
 from rsfeas.models.batch import Batch
@@ -58,7 +59,7 @@ def _misleading(systems: int, tolerance: float = TOLERANCE, **settings: Any) -> 
 
 def _skewed(batch: Batch) -> Floats:
     """Lognormal noise of variance 1, whose long tail is the best system's gain and others' loss."""
-    noise = (np.exp(batch.normal()) - np.exp(0.5)) / np.sqrt((np.e - 1) * np.e)
+    noise = noises.lognormal(batch)
     return _misleading_means(3).ravel()[batch.rows] + np.where(batch.rows >= 4, noise, -noise)
 
 
