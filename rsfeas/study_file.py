@@ -8,11 +8,11 @@ import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from pydantic import Field, JsonValue
@@ -67,15 +67,15 @@ class Header(validation.Settings):
 def as_json_data(value: Any) -> Any:
     """A copy of the value as it would be read back from a file."""
     try:
-        return json.loads(json.dumps(value, allow_nan=False))
+        return json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
     except (TypeError, ValueError) as error:
-        raise InputError(f"Only JSON data can be saved with a study: {error}.") from None
+        raise InputError(f"A study holds only JSON data and valid text: {error}.") from None
 
 
 def write_study(study: Study, target: File, ended: Pass | None = None) -> None:
     """Safe during a pass. `ended` stands in for the last pass, which is about to end that way."""
     header, arrays, size = _snapshot(study, ended)
-    document = json.dumps(header.model_dump(mode="json"), indent=1).encode()
+    document = json.dumps(as_json_data(header.model_dump(mode="json")), indent=1).encode()
     _require_size("The study", size + len(document))
     if len(document) > MAX_HEADER_BYTES:
         raise InputError("The study is too large: its model, passes and notes take over 64 MB.")
@@ -160,9 +160,8 @@ def _snapshot(
 
 @contextmanager
 def _reading(source: File) -> Iterator[zipfile.ZipFile]:
-    is_path = isinstance(source, str | os.PathLike)
     try:
-        with Path(source).open("rb") if is_path else nullcontext(source) as file:  # type: ignore[arg-type]
+        with _opened(source) as file:
             size = file.seek(0, os.SEEK_END)
             _require_size("The file", size)
             if not zipfile.is_zipfile(file):
@@ -185,6 +184,10 @@ def _reading(source: File) -> Iterator[zipfile.ZipFile]:
         raise InputError(f"The study file is damaged: {str(error)[:200]}.") from None
 
 
+def _opened(source: File) -> AbstractContextManager[IO[bytes]]:
+    return Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source)
+
+
 def _header(archive: zipfile.ZipFile) -> Header:
     _require(archive.getinfo(_HEADER).file_size <= MAX_HEADER_BYTES, f"{_HEADER} is too large")
     with archive.open(_HEADER) as member:
@@ -199,7 +202,7 @@ def _header(archive: zipfile.ZipFile) -> Header:
     # Otherwise a small upload could fill a server's memory.
     stored = all(member.compress_type == zipfile.ZIP_STORED for member in archive.infolist())
     _require(stored, "its parts have been compressed by another program")
-    return validation.validated(Header, data, "The study file is damaged")
+    return validation.validated(Header, as_json_data(data), "The study file is damaged")
 
 
 def _require_own_model(header: Header, given: Simulator | None) -> None:

@@ -61,6 +61,7 @@ REFUSED = {
     "does not fit": with_array("outputs/1", np.zeros(5)),
     "model has changed": with_array("outputs/0", np.zeros(622)),
     "systems are not those": with_header(systems=["a", "b", "c"]),
+    "valid text": with_header(notes={"name": "\ud800"}),
     "holds no code": with_header(model={"kind": "python"}),
 }
 
