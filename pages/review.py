@@ -36,9 +36,7 @@ with status:
     if study.replications:
         st.markdown(text.markdown(f"{headline} {comparison.choice_words(study, here)}"))
     else:
-        st.markdown(
-            "Nothing is simulated yet. Press **Settle this region** to see what caution costs."
-        )
+        st.markdown("Nothing is simulated yet. Press **Settle this region** to fill in the map.")
     progress.show(workspace)
     if study.passes and study.passes[-1].ending == "budget" and not workspace.busy:
         st.warning("The last run reached its budget. Raise it on Explore, under Advanced.")

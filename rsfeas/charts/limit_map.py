@@ -1,28 +1,25 @@
 """The map over limits: how many systems are cleared at each point, or which is cheapest."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from rsfeas import promises, text
+from rsfeas import text
 from rsfeas.charts import theme
+from rsfeas.charts.limit_axes import LEGEND, Plain, limit_axis, point_words, short, stretches
 from rsfeas.compiled import Flags, Floats, Ints
-from rsfeas.criteria import Constraint
 from rsfeas.models.base import Simulator
-from rsfeas.review.comparison import capital
-from rsfeas.review.costs import cost_words
 from rsfeas.review.limit_map import LimitMap
 from rsfeas.review.notes import Position
 from rsfeas.selection.selector import NOBODY
 
 Region = Mapping[str, tuple[float, float]]
-Plain = dict[str, Any]
 
-_MOST_LABELS = 7
+_MOST_LABELS = 12
 _HUES = 6
-_SEEN = {"opacity": 1}
+_LETTER = (0.017, 0.024)
+"""About what share of the plot's width, and of its height, a letter of a label takes."""
 
 
 def limit_map_chart(
@@ -43,7 +40,7 @@ def limit_map_chart(
         _marks(found.ruled_out, "infeasible", "None cleared"),
         _marks(is_open, "undecided", "Undecided"),
         _targets(model, found),
-        _ring(found, limits, "Your limits", theme.ring("Pick", 17)),
+        _ring(found, limits, "Limits", theme.ring("Pick", 17)),
     ]
     labels = _labels(model, found) if by_cheapest else _counts(found)
     for position in positions:
@@ -61,7 +58,7 @@ def limit_map_chart(
         yaxis=up[0] if up else {"visible": False, "range": [-0.5, 0.5], "fixedrange": True},
         annotations=labels,
         shapes=[_outline(found, region)] if region else [],
-        legend=theme.layout()["legend"] | {"itemsizing": "constant", "itemclick": False},
+        legend=LEGEND,
         hovermode="closest",
         # Streamlit reports clicks or boxes, never both at once.
         **({"dragmode": "select"} if drawing else {"dragmode": False, "clickmode": "event+select"}),
@@ -69,48 +66,7 @@ def limit_map_chart(
     )
 
 
-def limit_axis(constraint: Constraint, values: Floats) -> Plain:
-    """An axis of places 0, 1, 2…, with ticks at the roundest thresholds that fit."""
-    names, ticks = [constraint.format(value) for value in values], list[int]()
-    digits = [f"{abs(value):.6e}"[:8].rstrip("0.") for value in values]
-    for place in sorted(
-        range(len(values)), key=lambda at: (digits[at] not in "125", len(digits[at]))
-    ):
-        if all(abs(place - other) >= len(values) / 11 for other in ticks):
-            ticks.append(place)
-    side = "at most" if constraint.sign > 0 else "at least"
-    title = text.plotly(f"{short(capital(constraint.words), 48)}, {side}")
-    return {
-        "title": {"text": title, "font": {"size": 12}, "standoff": 8},
-        "tickvals": sorted(ticks),
-        "ticktext": [names[place] for place in sorted(ticks)],
-        "range": [-0.5, len(values) - 0.5],
-        **{"fixedrange": True, "showgrid": False, "zeroline": False, "automargin": True},
-    }
-
-
-def point_words(model: Simulator, found: LimitMap, row: int, column: int) -> str:
-    settings, limits = found.table.settings, found.limits_at(column, row)
-    where = (f"{name} {settings.constraints[name].format(limits[name])}" for name in found.axes)
-    undecided = found.undecided[row, column]
-    lines = [
-        f"<b>{text.plotly(', '.join(where))}</b>",
-        f"{found.cleared[row, column]:,} cleared" + f", {undecided:,} undecided" * bool(undecided),
-    ]
-    if settings.objective and (system := found.cheapest[row, column]) != NOBODY:
-        sure = found.picked[row, column] and found.picks_covered
-        best = capital(promises.best_word(settings.objective))
-        cost = cost_words(settings.objective, found.costs[system])
-        claim = best if sure else f"{best} so far, not certified"
-        lines.append(f"{claim}: {text.plotly(model.names[system])}, {cost}")
-    return "<br>".join(lines)
-
-
-def short(name: str, most: int = 22) -> str:
-    return name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}"
-
-
-def _fill(values: Floats, shown: Flags, colours: Sequence[str], top: float) -> Plain:
+def _fill(values: Floats | Ints, shown: Flags, colours: Sequence[str], top: float) -> Plain:
     return {
         "type": "heatmap",
         "z": np.where(shown, values.astype(object), np.array(None)).tolist(),
@@ -149,9 +105,7 @@ def _by_cheapest(found: LimitMap) -> list[Plain]:
         y += [row + 0.5, row + 0.5, None]
     border = {"mode": "lines", "x": x, "y": y, "line": {"color": theme.NEUTRAL, "width": 1}}
     traces.append(border | {"hoverinfo": "skip", "showlegend": False})
-    return traces + [_key("★ Certified", theme.translucent(theme.series(0), 0.6))] * bool(
-        sure.any()
-    )
+    return traces + [_key("Certified", theme.translucent(theme.series(0), 0.6))] * bool(sure.any())
 
 
 def _marks(where: Flags, verdict: str, name: str) -> Plain:
@@ -167,13 +121,12 @@ def _marks(where: Flags, verdict: str, name: str) -> Plain:
 
 def _targets(model: Simulator, found: LimitMap) -> Plain:
     """Unseen markers that take hovers and clicks, which a heatmap cannot report."""
-    rows, columns = (part.ravel().tolist() for part in np.indices(found.cleared.shape))
-    words = [point_words(model, found, *place) for place in zip(rows, columns, strict=True)]
-    if len(found.cleared) == 1:
-        # A single row is tall, so it is covered from top to bottom.
-        heights = np.linspace(-0.45, 0.45, 13)
-        rows, columns = np.repeat(heights, len(columns)).tolist(), columns * len(heights)
-        words *= len(heights)
+    words = [point_words(model, found, *place) for place in np.ndindex(found.cleared.shape)]
+    height, width = found.cleared.shape
+    # A single row is tall, so it is covered from top to bottom.
+    levels = np.arange(height) if height > 1 else np.linspace(-0.45, 0.45, 13)
+    rows, columns = np.repeat(levels, width).tolist(), list(range(width)) * len(levels)
+    words *= len(levels) // height
     return {
         **{"mode": "markers", "x": columns, "y": rows, "showlegend": False},
         "marker": {"symbol": "square", "size": 10, "color": theme.translucent(theme.NEUTRAL, 0)},
@@ -190,7 +143,11 @@ def _places(found: LimitMap, limits: Mapping[str, float]) -> list[int]:
 def _ring(found: LimitMap, limits: Mapping[str, float], name: str, marker: Plain) -> Plain:
     column, row = _places(found, limits)
     point = {"mode": "markers", "x": [column], "y": [row], "name": name, "marker": marker}
-    return point | {"hoverinfo": "skip", "unselected": {"marker": _SEEN}, "cliponaxis": False}
+    return point | {
+        "hoverinfo": "skip",
+        "unselected": {"marker": {"opacity": 1}},
+        "cliponaxis": False,
+    }
 
 
 def _outline(found: LimitMap, region: Region) -> Plain:
@@ -205,41 +162,53 @@ def _label(words: str, column: float, row: float, found: LimitMap) -> Plain:
     share = (column + 0.5) / found.cleared.shape[1]
     anchor = "left" if share < 0.12 else "right" if share > 0.88 else "center"
     place = {"x": column, "y": row, "xanchor": anchor}
-    return place | {"text": words, "showarrow": False, "font": {"size": 11}}
+    # Dark on its own pale ground, so that it reads on any fill and in either theme.
+    ink = {"font": {"size": 10, "color": "#1C2530"}, "bgcolor": theme.translucent("#FFFFFF", 0.7)}
+    return place | ink | {"text": words, "showarrow": False, "borderpad": 0}
 
 
-def _middles(areas: Ints, shown: Flags, apart: tuple[float, float]) -> list[tuple[int, int]]:
-    """The middle cell of each of the largest areas, leaving out any too near an earlier one."""
-    values, sizes = np.unique(areas[shown], return_counts=True)
-    middles: list[tuple[int, int]] = []
-    for value in values[np.argsort(-sizes, kind="stable")][: 4 * _MOST_LABELS]:
-        cells = np.argwhere(shown & (areas == value))
-        middle = cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()]
-        if all((np.abs(middle - other) / areas.shape >= apart).any() for other in middles):
-            middles.append((int(middle[0]), int(middle[1])))
-    return middles
+def _areas(values: Ints, shown: Flags) -> list[tuple[int, Flags]]:
+    """The most common values, each with the cells that show it."""
+    distinct, sizes = np.unique(values[shown], return_counts=True)
+    largest = distinct[np.argsort(-sizes, kind="stable")][:_MOST_LABELS]
+    return [(value, shown & (values == value)) for value in largest.tolist()]
+
+
+def _widest(area: Flags) -> tuple[int, float, float]:
+    """The longest stretch in any row: its row, its middle, and its share of the width."""
+    runs = [
+        (last - first + 1, row, (first + last) / 2)
+        for row in np.flatnonzero(area.any(axis=1)).tolist()
+        for first, last in stretches(area[row])
+    ]
+    longest = [run for run in runs if run[0] == max(runs)[0]]
+    length, row, middle = longest[len(longest) // 2]
+    return row, middle, length / area.shape[1]
 
 
 def _counts(found: LimitMap) -> list[Plain]:
-    """The count is written only where it is final."""
-    final = (found.cleared > 0) & (found.undecided == 0)
-    return [
-        _label(f"<b>{found.cleared[row, column]:,}</b>", column, row or _lift(found), found)
-        for row, column in _middles(found.cleared, final, (0.08, 0.08))
-    ]
-
-
-def _lift(found: LimitMap) -> float:
-    """In a single row, words stand clear of the marks along its middle."""
-    return 0.25 * (len(found.cleared) == 1)
+    """A count is written only where it is final."""
+    labels: list[Plain] = []
+    # In a single row, words stand clear of the marks along its middle.
+    lift = 0.25 * (len(found.cleared) == 1)
+    for count, area in _areas(found.cleared, (found.cleared > 0) & (found.undecided == 0)):
+        row, column, _ = _widest(area)
+        if all(max(abs(one["x"] - column), abs(one["y"] - row)) >= 2 for one in labels):
+            label = _label(f"<b>{count:,}</b>", column, row + lift, found)
+            labels.append(label | {"xanchor": "center"})
+    return labels
 
 
 def _labels(model: Simulator, found: LimitMap) -> list[Plain]:
-    """Only certified picks are named; the rest are in the hover text."""
-    flat, labels = len(found.cleared) == 1, []
-    sure = found.picked & found.picks_covered
-    for row, column in _middles(found.cheapest, sure, (0.06, 0.04 if flat else 0.28)):
-        name = text.plotly(short(model.names[found.cheapest[row, column]]))
-        label = _label(f"★ {name}", column, row or _lift(found), found)
-        labels.append(label | {"textangle": -90, "xanchor": "center"} if flat else label)
-    return labels[:_MOST_LABELS]
+    """A certified pick is named if the name fits in its area. The hover text names the rest."""
+    labels: list[Plain] = []
+    for system, area in _areas(found.cheapest, found.picked & found.picks_covered):
+        name = short(model.names[system])
+        (row, x, width), (column, y, height) = _widest(area), _widest(area.T)
+        if height == 1 or width < len(name) * _LETTER[0]:
+            fits, place, angle = height >= len(name) * _LETTER[1], (float(column), y), -90
+        else:
+            fits, place, angle = True, (x, float(row)), 0
+        label = _label(text.plotly(name), *place, found) | {"xanchor": "center", "textangle": angle}
+        labels += [label] * fits
+    return labels

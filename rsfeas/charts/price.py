@@ -1,6 +1,5 @@
 """The price of caution as steps: the pick's cost against one limit, or else the number cleared."""
 
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import plotly.graph_objects as go
 
 from rsfeas import promises, text
 from rsfeas.charts import theme
-from rsfeas.charts.limit_map import limit_axis, point_words, short
+from rsfeas.charts.limit_axes import LEGEND, limit_axis, point_words, short, stretches
 from rsfeas.compiled import Flags, Floats
 from rsfeas.models.base import Simulator
 from rsfeas.review.comparison import capital
@@ -23,8 +22,8 @@ def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:
         known, is_open = line.cheapest[0] != NOBODY, line.pick_open[0]
         heights = np.where(known, line.costs[line.cheapest[0]], np.nan)
         sure = line.picked[0] & line.picks_covered
-        title, best = f"{objective.words}, estimated", capital(promises.best_word(objective))
-        names = f"Certified {best.lower()}", f"{best} so far"
+        title, best = f"{objective.words} (estimate)", capital(promises.best_word(objective))
+        names = "Certified", f"{best} so far"
     else:
         known, is_open = np.ones(len(values), dtype=bool), line.undecided[0] > 0
         heights, sure = line.cleared[0].astype(float), ~is_open
@@ -41,6 +40,10 @@ def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:
         across = {"x": [-0.5, len(values) - 0.5], "y": [cost, cost], "hoverinfo": "skip"}
         dashed = {"color": theme.series(1), "width": 1.5, "dash": "dash"}
         traces.append(across | {"mode": "lines", "name": "Current", "line": dashed})
+    # Differences under the tolerance are noise, and must not fill the chart.
+    drawn = [y for trace in traces if "yaxis" not in trace for y in trace["y"] if y is not None]
+    low, high = min(drawn, default=0), max(drawn, default=0)
+    pad = max(0.08 * (high - low), 4 * objective.tolerance - (high - low) / 2 if objective else 0.5)
     rules = [
         {"type": "line", "x0": place, "x1": place, "yref": "paper", "y0": 0, "y1": 1}
         | {"line": {"color": theme.ACCENT, "width": 1.5}}
@@ -54,10 +57,12 @@ def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:
         xaxis=limit_axis(settings.constraints[price.name], values),
         yaxis=fixed
         | {"title": label, "automargin": True, "separatethousands": True}
+        | {"range": [low - pad, high + pad], "dtick": 1 if high < 6 and not objective else None}
         | {"showticklabels": bool(known.any()), "showgrid": bool(known.any())},
         yaxis2=fixed | {"overlaying": "y", "visible": False, "range": [0, 1]},
         shapes=rules,
         showlegend=True,
+        legend=LEGEND,
         dragmode=False,
     )
 
@@ -66,7 +71,7 @@ def _steps(
     heights: Floats, shown: Flags, hovers: list[str], name: str, line: dict[str, Any]
 ) -> dict[str, Any]:
     x, y, words = list[float | None](), list[float | None](), list[str]()
-    for first, last in _stretches(shown):
+    for first, last in stretches(shown):
         for column in range(first, last + 1):
             x += [column - 0.5, column, column + 0.5]
             y += [float(heights[column])] * 3
@@ -79,7 +84,7 @@ def _steps(
 def _band(shown: Flags, verdict: str, name: str) -> dict[str, Any]:
     """Stretches of the axis, told apart by their hatching as well as their colour."""
     x, y = list[float | None](), list[float | None]()
-    for first, last in _stretches(shown):
+    for first, last in stretches(shown):
         x += [first - 0.5, first - 0.5, last + 0.5, last + 0.5, None]
         y += [0, 1, 1, 0, None]
     colour = theme.VERDICTS[verdict].colour
@@ -94,8 +99,3 @@ def _band(shown: Flags, verdict: str, name: str) -> dict[str, Any]:
             "solidity": 0.1,
         },
     }
-
-
-def _stretches(shown: Flags) -> list[tuple[int, int]]:
-    runs = (list(run) for on, run in groupby(range(len(shown)), shown.__getitem__) if on)
-    return [(run[0], run[-1]) for run in runs]

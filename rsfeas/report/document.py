@@ -148,7 +148,7 @@ def _charts(study: Study, here: Outcome) -> list[Plain]:
     for name, values in list(axes.items())[:MOST_PRICES]:
         ends = steps.comparison(study.settings.constraints[name], values, limits[name])
         price = price_between(study, limit_map(study, {name: values}, limits), list(ends))
-        figure = price_chart(model, price, 260)
+        figure = price_chart(model, price, 280)
         charts.append(_chart(f"The price of caution on {name}", price.words, figure))
     found = limit_map(study, dict(list(axes.items())[:2]), limits)
     held = f"Held: {sentences.limits_words(study.settings, found.held)}. " * bool(found.held)

@@ -126,7 +126,7 @@ def _cell(value: Any) -> str | float:
         return ""
     if float(value).is_integer():
         # A spreadsheet keeps 15 digits, and a longer whole number may be an id.
-        return int(float(value)) if abs(value) < 1e15 else str(value)
+        return int(float(value)) if abs(float(value)) < 1e15 else str(value)
     return float(value)
 
 

@@ -112,7 +112,7 @@ def _cells(study: Study, found: Outcome) -> list[tuple[str, str]]:
                 estimate = objective.sign * study.evidence.pairs.means()[system]
             cost, change = costs.cost_words(objective, estimate), _against_current(study, system)
         cells += [
-            (capital(promises.best_word(objective)), name),
+            (f"{capital(promises.best_word(objective))} (★ if certified)", name),
             (capital(objective.words), cost),
             (f"Against the current {model.noun[0]}", change),
         ]
@@ -145,10 +145,10 @@ def decision_words(study: Study, decided: notes.Decision) -> str:
     """What was recorded, and how it stands on today's evidence."""
     opening = f"Decided on {decided.date}" if decided.date else "Decided"
     chosen = decided.system or f"no {study.model.noun[0]} was named"
+    words = f"{opening}: {chosen}{f', with {decided.terms}' * bool(decided.terms)}."
     if not decided.limits:
-        return f"{opening}: {chosen}. Its limits fit none of the present constraints."
-    words = f"{opening}: {chosen}, with {sentences.limits_words(study.settings, decided.limits)}."
-    if decided.system is None:
+        return f"{words} The study's constraints have changed since."
+    if decided.system not in study.model.names:
         return words
     answer = study.known_at(decided.limits)
     verdict = sentences.VERDICT_WORDS[answer.overall[study.model.index(decided.system)]]

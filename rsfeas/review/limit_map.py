@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.compiled import Flags, Floats, Ints, Keys
 from rsfeas.errors import InputError
 from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED
 from rsfeas.results import Table
@@ -58,9 +58,10 @@ class _Passing(NamedTuple):
     across: Flags
     up: Flags
 
-    def count(self) -> Ints:
-        # Single precision counts exactly up to 2²⁴, far beyond the most systems.
-        return (self.up.astype(np.float32) @ self.across.T.astype(np.float32)).astype(np.int64)
+    def tally(self) -> Ints:
+        # Not `@`: its threads stall for many milliseconds when a pass is using the other cores.
+        across, up = _packed(self.across), _packed(self.up)
+        return np.array([np.bitwise_count(across & row).sum(axis=1, dtype=np.int64) for row in up])
 
     def first(self, order: Ints) -> Ints:
         """At each point, the earliest system in this order that passes."""
@@ -71,6 +72,13 @@ class _Passing(NamedTuple):
                 both = across & up
                 found[row] = np.where(both.any(axis=1), order[both.argmax(axis=1)], NOBODY)
         return found
+
+
+def _packed(flags: Flags) -> Keys:
+    """Each row as 64 systems to a word."""
+    padded = np.zeros((len(flags), -(-flags.shape[1] // 64) * 64), dtype=bool)
+    padded[:, : flags.shape[1]] = flags
+    return np.packbits(padded, axis=1).view(np.uint64)
 
 
 def limit_map(study: Study, axes: Mapping[str, Any], limits: Limits | None = None) -> LimitMap:
@@ -93,7 +101,7 @@ def limit_map(study: Study, axes: Mapping[str, Any], limits: Limits | None = Non
         table = study.known(grid | held)
         cleared = passing({name: codes == FEASIBLE for name, codes in table.codes.items()})
         possible = passing({name: codes != INFEASIBLE for name, codes in table.codes.items()})
-        counts, contenders = cleared.count(), possible.count()
+        counts, contenders = cleared.tally(), possible.tally()
         costs, cheapest = np.full(len(table.systems), np.nan), np.full_like(counts, NOBODY)
         picked = np.zeros(counts.shape, dtype=bool)
         if objective := study.settings.objective:
@@ -125,6 +133,6 @@ def _unrivalled(pairs: Pairs, nominees: Ints, possible: _Passing, contenders: In
     for nominee in np.unique(nominees[(nominees != NOBODY) & ~picked]).tolist():
         if pairs.store.used[nominee] >= pairs.patience:
             rivals = pairs.closure(nominee) < 1
-            threats = _Passing(possible.across[:, rivals], possible.up[:, rivals]).count()
+            threats = _Passing(possible.across[:, rivals], possible.up[:, rivals]).tally()
             picked |= (nominees == nominee) & (threats == 0)
     return picked

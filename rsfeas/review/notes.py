@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rsfeas.errors import InputError
+from rsfeas.sentences import limits_words
 from rsfeas.study import Limits, Study
 
 POSITIONS, DECISION = "positions", "decision"
@@ -33,6 +34,9 @@ class Position:
 class Decision:
     system: str | None
     limits: dict[str, float]
+    """Empty once the constraints no longer read as they did."""
+    terms: str
+    """The limits in words, as they were on the day."""
     note: str
     date: str
 
@@ -96,9 +100,10 @@ def decision(study: Study) -> Decision | None:
     noted = study.notes.get(DECISION)
     if not isinstance(noted, dict):
         return None
-    system = noted.get("system") if noted.get("system") in study.model.names else None
-    limits = noted_limits(study, noted.get("limits"))
-    return Decision(system, limits, _text(noted.get("note")), _text(noted.get("date"))[:10])
+    system = noted["system"] if isinstance(noted.get("system"), str) else None
+    limits, terms = noted_limits(study, noted.get("limits")), _text(noted.get("terms"))
+    limits = limits if terms == _text(limits_words(study.settings, limits)) else {}
+    return Decision(system, limits, terms, _text(noted.get("note")), _text(noted.get("date"))[:10])
 
 
 def decision_note(study: Study, system: str | None, limits: Limits, note: str) -> dict[str, Any]:
@@ -107,7 +112,8 @@ def decision_note(study: Study, system: str | None, limits: Limits, note: str) -
         raise InputError(f"Choose a {study.model.noun[0]}, or write down what was decided.")
     return {
         "system": None if system is None else study.model.names[study.model.index(system)],
-        "limits": _checked(study, limits),
+        "limits": (checked := _checked(study, limits)),
+        "terms": limits_words(study.settings, checked),
         "note": _within("A note", note, LONGEST_NOTE),
         "date": datetime.date.today().isoformat(),
     }

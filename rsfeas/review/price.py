@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rsfeas import promises, sentences
+from rsfeas import sentences
 from rsfeas.review import costs
 from rsfeas.review.limit_map import LimitMap, limit_map
 from rsfeas.review.steps import between, steps
@@ -23,6 +23,11 @@ class Price:
     """The limits, from the tight one to the loose one, at which the answer is undecided."""
     line: LimitMap
     """The whole curve, as a map with one axis."""
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether both ends are settled. Limits between them may not be."""
+        return all(one[self.name] not in (self.loose, self.tight) for one in self.open_questions)
 
 
 def price_of_caution(study: Study, limits: Limits, name: str, other: float) -> Price:
@@ -68,7 +73,13 @@ def _words(study: Study, line: LimitMap, loose: int, tight: int, found: costs.Ga
     if loose == tight:
         return f"Choose two different limits {on} to compare."
     if line.ruled_out[0, tight]:
-        return f"{going} leaves no {noun[0]} that can be cleared."
+        words = f"{going} leaves no {noun[0]} that can be cleared."
+        cleared = values[line.cleared[0] > 0][:: constraint.sign]
+        return (
+            f"{words} At {constraint.format(cleared[0])}, at least one can."
+            if len(cleared)
+            else words
+        )
     if objective is None:
         before, after = line.cleared[0, [loose, tight]]
         so_far = " so far; some are still undecided" * bool(line.undecided[0, [loose, tight]].any())
@@ -77,7 +88,7 @@ def _words(study: Study, line: LimitMap, loose: int, tight: int, found: costs.Ga
         return f"The price of going from {start} to {end} {on} is still undecided."
     pick = study.model.names[line.cheapest[0, tight]]
     if line.cheapest[0, tight] == line.cheapest[0, loose]:
-        return f"{going} changes nothing: {pick} is the {promises.best_word(objective)} at both."
+        return f"{going} keeps the same choice: {pick}."
     change = costs.gap_words(objective, found)
     if costs.is_cost(objective):
         return f"{going} costs {change}."

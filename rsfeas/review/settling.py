@@ -1,10 +1,36 @@
 """Settle several questions in turn, each on what the earlier ones left undecided."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from rsfeas.results import PassEnding
+from rsfeas.review.limit_map import limit_map
 from rsfeas.sampling.sampler import Interrupt, never
 from rsfeas.study import Limits, Study
+
+
+def settle_area(
+    study: Study,
+    axes: Mapping[str, Any],
+    limits: Limits,
+    *,
+    picks: bool,
+    interrupt: Interrupt = never,
+) -> PassEnding:
+    """Settle every verdict on this map and then, with `picks`, every pick that is still open."""
+    grid = {**limits, **axes}
+    if study.forecast(grid, "region").any():
+        study.settle_region(grid, interrupt=interrupt)
+        if (ending := study.passes[-1].ending) != "finished":
+            return ending
+    while picks and (found := limit_map(study, axes, limits)).pick_open.any():
+        row, column = np.argwhere(found.pick_open)[0]
+        study.best(found.limits_at(column, row), interrupt=interrupt)
+        if (ending := study.passes[-1].ending) != "finished" or not study.passes[-1].new:
+            return ending
+    return "finished"
 
 
 def settle_questions(

@@ -60,7 +60,7 @@ def verdict_words(study: Study, found: Outcome, system: int) -> str:
     )
     runs = sentences.count(answer.counts[system], ("replication", "replications"))
     words = {
-        FEASIBLE: f"{name} is in: it is cleared at every limit",
+        FEASIBLE: f"{name} is in: it is cleared at these limits",
         UNDECIDED: f"{name} is undecided on the {causes}",
         INFEASIBLE: f"{name} is out: it is not cleared on the {causes}",
     }[verdict]

@@ -17,7 +17,8 @@ _CHANCES = np.array(
 )
 _USUAL_CHANCES = (0.005, 0.5)
 _MOST_STEPS = 36
-_NEARBY = 3
+_NEARBY = 5
+"""Steps from 5% down to 2%, or up to 12%."""
 
 
 def steps(study: Study, name: str, marks: Iterable[float]) -> Floats:
@@ -31,10 +32,10 @@ def steps(study: Study, name: str, marks: Iterable[float]) -> Floats:
     return np.union1d(_mean_steps(study, name, constraint, marked), marked)
 
 
-def meeting_steps(study: Study, name: str, limit: float) -> Floats:
-    """Steps that include the slider's limit and every position's."""
+def meeting_steps(study: Study, name: str, *limits: float) -> Floats:
+    """Steps that include these limits and every position's."""
     held = [one.limits[name] for one in positions(study) if name in one.limits]
-    return steps(study, name, [limit, *held])
+    return steps(study, name, [*limits, *held])
 
 
 def _mean_steps(study: Study, name: str, constraint: Mean, marked: Floats) -> list[float]:
@@ -70,5 +71,5 @@ def comparison(constraint: Chance | Mean, values: Floats, limit: float) -> tuple
     """A limit and a clearly tighter one, such as 5% and 2%; a looser one if it is the tightest."""
     tight_first = values[:: constraint.sign].tolist()
     place = tight_first.index(limit)
-    other = max(place - 5, 0) if place else min(5, len(values) - 1)
+    other = max(place - _NEARBY, 0) if place else min(_NEARBY, len(values) - 1)
     return limit, tight_first[other]

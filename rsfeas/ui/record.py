@@ -42,7 +42,9 @@ def decision(workspace: Workspace, here: Outcome) -> None:
             st.text(decided.note)
     cleared = [str(system) for system in here.answer.feasible]
     pick = str(here.pick.best) if here.pick and here.certified else None
-    system_key, note_key = f"decision_system:{pick}:{len(cleared)}", "decision_note"
+    written = decided.note if decided else ""
+    # A widget keeps its value while its key stays, so each key holds what the widget starts from.
+    system_key, note_key = f"decision_system:{pick}:{len(cleared)}", f"decision_note:{written}"
 
     def save() -> None:
         try:
@@ -62,7 +64,6 @@ def decision(workspace: Workspace, here: Outcome) -> None:
             key=system_key,
             placeholder="None chosen",
         )
-        written = decided.note if decided else ""
         right.text_area("What was decided, and why", written, 68, notes.LONGEST_NOTE, note_key)
         if message := state.pop(_REFUSED, None):
             st.error(text.markdown(message))

@@ -1,29 +1,32 @@
 """The Review page's two pictures: the map over limits, and the price of caution."""
 
 import math
+from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from rsfeas import promises, sentences, text
 from rsfeas.charts import theme
 from rsfeas.charts.limit_map import Region, limit_map_chart
 from rsfeas.charts.price import price_chart
-from rsfeas.compiled import Ints
+from rsfeas.compiled import Floats, Ints
 from rsfeas.review import notes, steps
 from rsfeas.review.limit_map import LimitMap, limit_map
 from rsfeas.review.price import Price, price_between
-from rsfeas.review.settling import settle_questions
+from rsfeas.review.settling import settle_area, settle_questions
 from rsfeas.ui.jobs import Work
 from rsfeas.ui.workspace import Workspace
 
 _HEIGHT = 350
-_MAP, _DRAWING, _REGION = "review_map", "review_drawing", "review_region"
+_MAP, _DRAWING = "review_map", "review_drawing"
+_REGION, _ENDS = "review_region", "review_ends"
 
 
 def limits_map(workspace: Workspace) -> LimitMap:
     study, limits = workspace.study, workspace.limits
     objective, names = study.settings.objective, list(limits)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with _toolbar():
         view = "How many"
         if objective:
             views = [view, f"Which is {promises.best_word(objective)}"]
@@ -60,18 +63,27 @@ def limits_map(workspace: Workspace) -> LimitMap:
     )
     grid = found.held | {name: steps.between(axes[name], *region[name]) for name in axes}
     more = study.forecast(grid, "region")
+    inside = {name: grid[name] for name in axes}
+    picks_open = view != "How many" and bool(limit_map(study, inside, limits).pick_open.any())
+    is_open = bool(more.any()) or picks_open
     with below:
         settle_button(
             workspace,
             "Settle this region",
-            lambda interrupt: study.settle_region(grid, interrupt=interrupt),
-            is_open=bool(more.any()),
+            lambda stop: settle_area(study, inside, limits, picks=picks_open, interrupt=stop),
+            is_open=is_open,
             more=more,
             primary=True,
         )
         hint = "Drag a box on the map." if drawing else "Click the map to set your limits."
-        st.caption(hint if more.any() else f"Every verdict in the dashed region is settled. {hint}")
+        more_still = "Certifying the picks can take more. " * (picks_open and bool(more.any()))
+        st.caption((more_still if is_open else "The dashed region is settled. ") + hint)
     return found
+
+
+def _toolbar() -> DeltaGenerator:
+    """Of one height whatever it holds, so that the two charts line up."""
+    return st.container(horizontal=True, vertical_alignment="center", height=40, border=False)
 
 
 def _region(found: LimitMap, limits: dict[str, float]) -> Region:
@@ -81,7 +93,10 @@ def _region(found: LimitMap, limits: dict[str, float]) -> Region:
         inside = {name: steps.between(values, *drawn[name]) for name, values in found.axes.items()}
         if all(map(len, inside.values())):
             return {name: (values[0], values[-1]) for name, values in inside.items()}
-    return {name: steps.around(values, limits[name]) for name, values in found.axes.items()}
+    region = {name: steps.around(values, limits[name]) for name, values in found.axes.items()}
+    # Kept, because a mean's steps move with the estimates and a settled region should not.
+    st.session_state[_REGION] = limits, region
+    return region
 
 
 def _select(workspace: Workspace, found: LimitMap) -> None:
@@ -101,20 +116,13 @@ def price(workspace: Workspace) -> Price:
     study, limits = workspace.study, workspace.limits
     names = list(limits)
     name = names[0]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**The price of caution**" + " on" * (len(names) > 1))
+    with _toolbar():
+        st.markdown("**The price of caution**" + " on" * (len(names) > 1), width="content")
         if len(names) > 1:
             name = st.selectbox("Limit to price", names, index=1, label_visibility="collapsed")
     constraint = study.settings.constraints[name]
-    values = steps.meeting_steps(study, name, limits[name])
     picture, below = st.container(), st.container(gap="xsmall")
-    ends = st.select_slider(
-        "Compare these two limits",
-        values.tolist(),
-        sorted(steps.comparison(constraint, values, limits[name])),
-        format_func=lambda value: constraint.format(value, 12),
-        key=f"review_price:{name}:{limits[name]}:{hash(values.tobytes())}",
-    )
+    values, ends = _compared(workspace, name)
     found = price_between(study, limit_map(study, {name: values}, limits), list(ends))
     picture.plotly_chart(
         price_chart(study.model, found, _HEIGHT), key="review_price", config=theme.PLOTLY_CONFIG
@@ -126,8 +134,30 @@ def price(workspace: Workspace) -> Price:
             text.markdown(f"Settle the price from {loose} to {tight}"),
             settling(workspace, found.open_questions, picks_only=True),
             is_open=bool(found.open_questions),
+            primary=bool(study.replications) and not found.is_answered,
         )
     return found
+
+
+def _compared(workspace: Workspace, name: str) -> tuple[Floats, Sequence[float]]:
+    """The curve's thresholds, and two of them, which stay when a mean's steps move."""
+    study, state, limit = workspace.study, st.session_state, workspace.limits[name]
+    constraint = study.settings.constraints[name]
+    if state.get(_ENDS, [None])[0] != (constraint, limit):
+        usual = steps.comparison(constraint, steps.meeting_steps(study, name, limit), limit)
+        state[_ENDS] = (constraint, limit), tuple(sorted(usual))
+    ends = state[_ENDS][1]
+    values = steps.meeting_steps(study, name, limit, *ends)
+    key = f"{_ENDS}:{name}:{limit}:{hash(values.tobytes())}"
+    st.select_slider(
+        "Compare these two limits",
+        values.tolist(),
+        ends,
+        format_func=lambda value: constraint.format(value, 12),
+        key=key,
+        on_change=lambda: state.update({_ENDS: ((constraint, limit), state[key])}),
+    )
+    return values, ends
 
 
 def settling(workspace: Workspace, questions: list[dict[str, float]], picks_only: bool) -> Work:

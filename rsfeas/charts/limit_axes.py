@@ -1,0 +1,66 @@
+"""What the map over limits and the price of caution share: axes, legend and hover text."""
+
+from itertools import groupby
+from typing import Any
+
+from rsfeas import promises, text
+from rsfeas.charts import theme
+from rsfeas.compiled import Flags, Floats
+from rsfeas.criteria import Constraint
+from rsfeas.models.base import Simulator
+from rsfeas.review.comparison import capital
+from rsfeas.review.costs import cost_words
+from rsfeas.review.limit_map import LimitMap
+from rsfeas.selection.selector import NOBODY
+
+Plain = dict[str, Any]
+
+LEGEND = theme.layout()["legend"] | {"x": -0.08, "font": {"size": 11}}
+LEGEND |= {"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False}
+
+
+def limit_axis(constraint: Constraint, values: Floats) -> Plain:
+    """An axis of places 0, 1, 2…, with ticks at the roundest thresholds that fit."""
+    names, ticks = [constraint.format(value) for value in values], list[int]()
+    digits = [f"{abs(value):.6e}"[:8].rstrip("0.") for value in values]
+    for place in sorted(
+        range(len(values)), key=lambda at: (digits[at] not in "125", len(digits[at]))
+    ):
+        if all(abs(place - other) >= len(values) / 11 for other in ticks):
+            ticks.append(place)
+    side = "at most" if constraint.sign > 0 else "at least"
+    title = text.plotly(f"{short(capital(constraint.words), 48)}, {side}")
+    return {
+        "title": {"text": title, "font": {"size": 12}, "standoff": 8},
+        "tickvals": sorted(ticks),
+        "ticktext": [names[place] for place in sorted(ticks)],
+        "range": [-0.5, len(values) - 0.5],
+        **{"fixedrange": True, "showgrid": False, "zeroline": False, "automargin": True},
+    }
+
+
+def point_words(model: Simulator, found: LimitMap, row: int, column: int) -> str:
+    settings, limits = found.table.settings, found.limits_at(column, row)
+    where = (f"{name} {settings.constraints[name].format(limits[name])}" for name in found.axes)
+    undecided = found.undecided[row, column]
+    lines = [
+        f"<b>{text.plotly(', '.join(where))}</b>",
+        f"{found.cleared[row, column]:,} cleared" + f", {undecided:,} undecided" * bool(undecided),
+    ]
+    if settings.objective and (system := found.cheapest[row, column]) != NOBODY:
+        sure = found.picked[row, column] and found.picks_covered
+        best = capital(promises.best_word(settings.objective))
+        cost = cost_words(settings.objective, found.costs[system])
+        claim = best if sure else f"{best} so far, not certified"
+        lines.append(f"{claim}: {text.plotly(model.names[system])}, {cost}")
+    return "<br>".join(lines)
+
+
+def short(name: str, most: int = 22) -> str:
+    return name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}"
+
+
+def stretches(shown: Flags) -> list[tuple[int, int]]:
+    """The first and last place of each unbroken run."""
+    runs = (list(run) for on, run in groupby(range(len(shown)), shown.__getitem__) if on)
+    return [(run[0], run[-1]) for run in runs]
