@@ -1,7 +1,7 @@
 """The film of a selection: who leads, what threatens them, the evidence and the spending."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -30,7 +30,7 @@ class Staging:
     non_answerable: str = ""
     """A short reason for a non-answerable step."""
     colours: Sequence[str] = ()
-    """For each measurement."""
+    """For each measurement. By default a system's bar has its colour in the strips."""
     optimal: Floats | None = None
     """Each measurement's share of the budget, were the truth known."""
     replayed: float = 0
@@ -55,7 +55,7 @@ def select_film(pick: Pick, staging: Staging, identity: str, *, growing: bool = 
             _evidence(pick, staging, costs),
         ],
         costs.max(initial=0),
-        side=[_spending(pick, staging, costs)],
+        side=[_spending(pick, staging, costs, colours)],
         side_share=0.4,
         captions=list(zip(costs, captions, strict=True)),
         clock=staging.clock,
@@ -120,7 +120,7 @@ def _evidence(pick: Pick, staging: Staging, costs: Floats) -> film.Plot:
         )
     layers += [
         film.Rule(1, theme.NEUTRAL, "Enough to stop"),
-        film.Line(costs, shares, step=True, width=2),
+        film.Line(costs, shares, theme.FEASIBLE, step=True, width=2),
     ]
     if len(costs) and pick.status != "undecided":
         layers.append(film.Marker(costs[-1], shares[-1]))
@@ -128,7 +128,9 @@ def _evidence(pick: Pick, staging: Staging, costs: Floats) -> film.Plot:
     return film.Plot("Evidence against that threat", layers, limits=(0, CEILING), ticks=ticks)
 
 
-def _spending(pick: Pick, staging: Staging, costs: Floats) -> film.Bars:
+def _spending(
+    pick: Pick, staging: Staging, costs: Floats, by_name: Mapping[str | None, str]
+) -> film.Bars:
     """With too many measurements for a bar each, the largest are shown and the rest summed."""
     legend, optimal = pick.legend, staging.optimal
     size = len(legend.measurements)
@@ -140,7 +142,9 @@ def _spending(pick: Pick, staging: Staging, costs: Floats) -> film.Bars:
         weight = spent if optimal is None else np.maximum(spent, optimal)
         shown = np.argsort(-weight, kind="stable")[: MOST_BARS - 3]
     names = [legend.measurements[index] for index in shown.tolist()]
-    colours = np.array(staging.colours or [theme.SERIES[0]] * size)[shown].tolist()
+    colours = [by_name.get(name, theme.NEUTRAL) for name in names]
+    if staging.colours:
+        colours = [staging.colours[index] for index in shown.tolist()]
     counts = np.array([step.counts[shown] for step in pick.steps]).reshape(-1, len(shown))
     spending, targets = counts * legend.costs[shown], None if optimal is None else optimal[shown]
     if len(shown) < size:

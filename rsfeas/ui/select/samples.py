@@ -16,7 +16,7 @@ from rsfeas.lab.selection_instances import DuelInstance, FidelityInstance
 from rsfeas.lab.selection_samples import SAMPLES
 from rsfeas.selection.ends.duels import Duels
 from rsfeas.selection.ends.floor import optimum
-from rsfeas.selection.pick import ENDINGS, Pick
+from rsfeas.selection.pick import Pick
 from rsfeas.selection.run import ResumablePick, SelectionRun
 from rsfeas.ui.jobs import Job
 from rsfeas.ui.select import standings
@@ -48,7 +48,7 @@ _DUEL_HELP = "Only verified duels can find that there is no winner. The rest ass
 _ESTIMATED_NOISE = "This is approximate: the stopping rule is calibrated, and the noise estimated."
 _BOUND_HELP = (
     "How far the quick model's average is claimed to be from the full simulation's, at most. "
-    "Claim too little to see the data contradict it."
+    "Claim too little, and either the data contradict it or the method may be misled."
 )
 
 
@@ -111,7 +111,7 @@ class SampleContest(Contest):
         elif pick.status != "undecided" or pick.contradictions:
             st.button("Run again on new random numbers", on_click=self._again)
         else:
-            spent = pick.reason == ENDINGS["budget"] and self.budget <= self.attempt.budget
+            spent = not (job.stopping or job.error) and self.budget <= self.attempt.budget
             label = resume_label(self.budget, spent)
             st.button(label, type="primary", on_click=self._resume, args=(spent,))
         if job.error:
@@ -120,20 +120,21 @@ class SampleContest(Contest):
     def showing(self) -> Showing:
         pick, instance = self.attempt.run.snapshot(), self.instance
         optimal, optimal_words = self._optimal()
-        staging = Staging(self.sample.unit.capitalize(), optimal=optimal)
         if isinstance(instance, DuelInstance):
             why = "every policy is losing to some other"
-            staging = replace(staging, measurements="pairs", nobody="No winner", non_answerable=why)
+            colours = [theme.FEASIBLE] * len(pick.legend.measurements)
         else:
-            why = "the two models' averages are further apart than the bias bound allows"
-            colours = [theme.SERIES[3], theme.SERIES[0]] * len(instance.systems)
-            staging = replace(staging, non_answerable=why, colours=colours)
+            why = "for some policy, the two models' averages differ by more than the bias bound"
+            colours = [theme.NEUTRAL, theme.FEASIBLE] * len(instance.systems)
+        clock = self.sample.unit.capitalize()
+        staging = Staging(clock, "measurements", "No winner", why, colours, optimal)
         notes = [optimal_words]
         if non_answerable_stretches(pick):
             meaning = "Shaded stretches are non-answerable: no possible truth fits the estimates."
             if isinstance(instance, DuelInstance):
                 meaning = "Shaded stretches are non-answerable: the estimates name no winner."
-            notes.insert(0, f"{meaning} {self.sample.non_answerable}")
+            why = "The claimed bound is false." if self._true_bias else self.sample.non_answerable
+            notes.insert(0, f"{meaning} {why}")
         return Showing(
             pick,
             select_film(pick, staging, self.attempt.stamp, growing=self.live),
@@ -224,6 +225,8 @@ class SampleContest(Contest):
         basis = _ESTIMATED_NOISE if pick.basis == "approximate" else ""
         if isinstance(self.instance, DuelInstance) and self.method != "verified":
             basis = f"{sentences.BASIS_WORDS[pick.basis]} But it assumes that there is a winner."
+        if self._true_bias:
+            basis = "But that rests on the claimed bias bound, which is false."
         return assurance(pick, 1 - self.instance.alpha, self.sample.unit, basis)
 
     def _against_truth(self, pick: ResumablePick) -> tuple[bool | None, str]:

@@ -1,0 +1,117 @@
+"""What the Select page says about awkward studies, without a browser."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import rsfeas
+from rsfeas.models.known import normals
+from rsfeas.ui import player, session
+from rsfeas.ui.workspace import Workspace
+
+PAGE = Path(__file__).resolve().parents[2] / "pages" / "select.py"
+LOWEST = rsfeas.Minimize("value", 0.5)
+
+
+class Page:
+    def __init__(self, study, monkeypatch):
+        self.workspace, self.film = Workspace(study), None
+        monkeypatch.setattr(session, "workspace", lambda: self.workspace)
+        monkeypatch.setattr(player, "play", lambda film: setattr(self, "film", film))
+        monkeypatch.setattr("streamlit.page_link", lambda page, label: setattr(self, "link", page))
+        self.app = AppTest.from_file(PAGE, default_timeout=60).run()
+        self.settle()
+
+    def settle(self):
+        if self.workspace.job:
+            self.workspace.job.wait(60)
+        self.app.run()
+        if "select:aside:replay" in self.app.session_state:
+            self.app.session_state["select:aside:replay"][1].wait(60)
+        assert not self.app.run().exception
+
+    def press(self, label):
+        (button,) = self.app.main.button
+        assert label in button.label
+        button.click().run()
+        self.settle()
+
+    def use(self, method):
+        self.app.selectbox[0].select(method).run()
+        self.settle()
+
+    @property
+    def words(self):
+        main = self.app.main
+        parts = [*main.subheader, *main.markdown, *main.caption, *main.error]
+        return " ".join(part.value for part in parts).replace("\\", "")
+
+
+@pytest.fixture
+def show(monkeypatch):
+    return lambda study: Page(study, monkeypatch)
+
+
+def test_no_objective_points_to_the_model_page(show):
+    page = show(rsfeas.Study(normals([0, 1])))
+    assert "no objective" in page.words and page.link == "pages/model.py"
+
+
+@pytest.mark.parametrize("method", ["paired", "ends", "kn"])
+def test_a_spent_budget_resumes_to_the_answer_of_an_unbroken_run(show, method):
+    def study(**settings):
+        return rsfeas.Study(normals([0, 0.1, 3], [2, 3, 1]), None, LOWEST, crn=False, **settings)
+
+    pick = study().best(method=method)
+    page = show(study(budget=int(0.7 * pick.cost)))
+    page.use(method)
+    assert page.workspace.study.replications == 0
+    page.press("Find the best")
+    assert "not certified" in page.words and "Choose" not in page.words
+    page.press("Double the budget")
+    assert f"Choose {pick.best}" in page.words and pick.promise in page.words
+    assert list(page.film.stops) == pick.trace["cost"].tolist()
+    assert "optimal split of the budget is not shown" in page.words
+
+    page.use("ends" if method == "kn" else "kn")
+    assert "Choose" not in page.words
+    page.press("Find the best")
+    page.use(method)
+    assert "Choose" in page.words and "That simulated nothing" in page.words
+
+
+@pytest.mark.parametrize(("gap", "words"), [(5, "Choose A"), (0, "table ran out")])
+def test_a_table_is_replayed_row_by_row(show, gap, words):
+    noise = np.random.default_rng(1).normal(size=(40, 2)) * (1 if gap else 9)
+    rows = "".join(f"A,{a}\nB,{b + gap}\n" for a, b in noise)
+    model = rsfeas.read_replications(io.BytesIO(f"design,value\n{rows}".encode()), system="design")
+    page = show(rsfeas.Study(model, objective=LOWEST))
+    page.press("Find the best")
+    assert words in page.words and len(page.film.stops) > 5
+
+
+def test_a_pick_that_no_guarantee_covers_is_not_recommended(show):
+    study = rsfeas.Study(normals([0, 5]), objective=LOWEST)
+    study.best()
+    page = show(study.revised(confidence=0.8))
+    assert "no guarantee covers" in page.words
+    assert "Choose" not in page.words and "What is promised" not in page.words
+    assert page.app.main.button[0].label == "Confirm on fresh random numbers"
+
+
+@pytest.mark.parametrize("method", ["paired", "ends", "kn"])
+def test_a_lone_system_is_chosen(show, method):
+    page = show(rsfeas.Study(normals([0]), objective=LOWEST))
+    page.use(method)
+    if page.app.main.button:
+        page.press("Find the best")
+    assert "Choose System 1" in page.words
+
+
+def test_a_failing_model_is_named(show):
+    page = show(rsfeas.Study(rsfeas.Model(lambda system, rng: 1 / 0, ["A", "B"]), None, LOWEST))
+    page.press("Find the best")
+    assert "ZeroDivisionError" in page.words and "Choose" not in page.words
