@@ -37,8 +37,12 @@ Result = TypeVar("Result", bound=Table)
 
 
 class Evidence:
-    def __init__(self, model: Simulator, settings: Settings, store: Store) -> None:
+    def __init__(
+        self, model: Simulator, settings: Settings, store: Store, systems: int | None = None
+    ) -> None:
         self.model, self.settings, self.store = model, settings, store
+        self._systems = systems or len(store)
+        """How many share the constraints' error: fewer than all when the store stacks repeats."""
         self.edited: frozenset[str] = frozenset()
         """Constraints, and OBJECTIVE, that were set after their replications had been seen."""
         self.intervals: dict[str, IntervalJudge] = {}
@@ -53,7 +57,7 @@ class Evidence:
             self._pairs = Pairs(store, objective, settings.alpha, settings.pair_beta(len(store)))
 
     def _interval_judge(self, constraint: Constraint) -> IntervalJudge:
-        shared = self.settings.band, self.settings.constraint_beta(len(self.store))
+        shared = self.settings.band, self.settings.constraint_beta(self._systems)
         if isinstance(constraint, Chance):
             return ChanceInterval(self.store, constraint, *shared)
         return MeanInterval(self.store, constraint, *shared)
@@ -74,7 +78,7 @@ class Evidence:
     def _walk_beta(self) -> float:
         # Nobody can vouch that another simulator's table used independent streams.
         independent = not self.settings.crn and self.store.runnable
-        return self.settings.constraint_beta(len(self.store), independent)
+        return self.settings.constraint_beta(self._systems, independent)
 
     def walks(self, name: str) -> BRF:
         """BRF on a chance constraint of this study, whichever method the study itself uses."""

@@ -24,11 +24,12 @@ class KnownModel(Simulator):
         return self._draw(batch)
 
 
-def coins(chances: ArrayLike) -> KnownModel:
+def coins(chances: ArrayLike, names: Iterable[str] | None = None) -> KnownModel:
     """Systems whose output "event" is 1 with the given chances, and otherwise 0."""
     truth = np.asarray(chances, dtype=float)
     return KnownModel(
-        len(truth), lambda batch: {"event": (batch.uniform() < truth[batch.rows]).astype(float)}
+        names or len(truth),
+        lambda batch: {"event": (batch.uniform() < truth[batch.rows]).astype(float)},
     )
 
 

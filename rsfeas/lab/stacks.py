@@ -1,0 +1,41 @@
+"""Many independent repeats of a study of coins, run at once as the systems of one study.
+
+A system's verdict depends only on its own streams and on its share of the error. So with the share
+of one repeat, each repeat ends exactly as a study of its own systems would, for far less overhead.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rsfeas.criteria import Chance
+from rsfeas.evidence import Evidence
+from rsfeas.models.known import coins
+from rsfeas.study import Study
+
+EVENT = "event"
+BUDGET = 50_000_000
+"""Replications that a stack may hold in memory."""
+
+
+def coin_names(systems: int, repeats: range) -> list[str]:
+    """The names key the streams, so a repeat is the same in whichever stack it is run."""
+    return [f"{repeat}/{system}" for repeat in repeats for system in range(systems)]
+
+
+def stack(chances: ArrayLike, repeats: range, odds_ratio: float, **settings: Any) -> Study:
+    """Independent systems with these chances of the constraint EVENT, one repeat after another."""
+    truth = np.atleast_1d(chances)
+    model = coins(np.tile(truth, len(repeats)), coin_names(len(truth), repeats))
+    event = {EVENT: Chance("event", above=0, odds_ratio=odds_ratio)}
+    study = Study(model, event, crn=False, budget=BUDGET, **{"band": "centred"} | settings)
+    rejudge(study, len(truth))
+    return study
+
+
+def rejudge(study: Study, systems: int, **changes: Any) -> None:
+    """Give a stack new judges, with the error share of a study of this many systems."""
+    settings = replace(study.settings, **changes)
+    study.evidence = Evidence(study.model, settings, study.sampler.store, systems)

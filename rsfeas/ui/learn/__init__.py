@@ -1,0 +1,1 @@
+"""The Learn page: lessons, a check of the guarantee, and methods side by side."""

@@ -1,0 +1,146 @@
+"""Check the guarantee: repeat a whole study on a known truth."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import streamlit as st
+
+from rsfeas import sentences, text
+from rsfeas.charts import theme
+from rsfeas.charts.trials import guarantee_figure
+from rsfeas.criteria import BANDS, Chance, percent
+from rsfeas.errors import InputError
+from rsfeas.lab import guarantee
+from rsfeas.lab.guarantee import PRESETS, GuaranteeCheck
+from rsfeas.lab.trials import Summary, Trial
+from rsfeas.sampling.sampler import Interrupt
+from rsfeas.settings import METHODS
+from rsfeas.ui.learn import controls
+from rsfeas.ui.learn.background import Background
+from rsfeas.ui.learn.controls import IN_ADDRESS, Choice
+
+TITLE = "Check the guarantee"
+OWN = "My own chances"
+
+
+@dataclass(frozen=True)
+class _Results:
+    check: GuaranteeCheck
+    trials: list[Trial] = field(default_factory=list)
+
+    def run(self, interrupt: Interrupt) -> None:
+        for trial in self.check.trials(interrupt):
+            self.trials.append(trial)
+
+
+def read_chances(typed: str) -> tuple[float, ...]:
+    """Percentages apart by spaces, semicolons, or commas with a space."""
+    if found := re.search(r"\d+,\d+", typed):
+        raise InputError(f"{found[0]!r} could be one chance or two. Write 2.5, or 2, 5.")
+    chances = []
+    for word in re.findall(r"[^\s,;%]+", typed):
+        try:
+            chances.append(float(word) / 100)
+        except ValueError:
+            raise InputError(f"A true chance must be a number such as 2.5, not {word!r}.") from None
+    if not chances:
+        raise InputError("Give at least one true chance, in percent.")
+    return tuple(chances)
+
+
+def show() -> None:
+    background = Background[_Results]("check")
+    st.subheader(TITLE, anchor=False)
+    st.markdown(
+        "Repeat a whole study on independent systems whose chances are known. A study is wrong if "
+        "any one of its verdicts is."
+    )
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    try:
+        with row:
+            check = _ask()
+    except InputError as error:
+        check = None
+        st.error(text.markdown(error))
+    blocked = background.running or check is None
+    if row.button("Run the check", type="primary", disabled=blocked) and check:
+        results = _Results(check)
+        background.start(results, results.run)
+        st.rerun()
+    if shown := background.results:
+        if shown.check != check:
+            st.caption("These results are for the earlier settings, given under the chart.")
+        background.watch(_progress, _show_results)
+
+
+def _ask() -> GuaranteeCheck:
+    def number(label: str, name: str, least: float, most: float, usual: float) -> float:
+        return st.number_input(
+            label, least, most, usual, format="%g", key=f"check.{name}", width=100, **IN_ADDRESS
+        )
+
+    with st.sidebar:
+        truth = Choice("True chances", [*PRESETS, OWN]).draw("check.truth")
+        if truth == OWN:
+            label, usual = "Chances, in percent", "2, 3.5, 5, 6, 10"
+            typed = st.text_input(label, usual, 2000, key="check.chances", **IN_ADDRESS)
+        name = Choice("Method", list(METHODS.values())).draw("check.method")
+        method = next(key for key, value in METHODS.items() if value == name)
+        seed = controls.seed()
+    limits = []
+    if method.startswith("mpb"):  # Its first pass is BRF's, so it needs a second to differ.
+        limits.append(number("First limit, %", "first", 0.01, 99.99, 10.0) / 100)
+    limits.append(number("Limit, %", "limit", 0.01, 99.99, 5.0) / 100)
+    band = st.selectbox("Band", BANDS, key="check.band", width=110, **IN_ADDRESS)
+    theta = number("Odds ratio θ", "theta", 1.01, 10.0, 1.2)
+    confidence = number("Confidence, %", "confidence", 50.0, 99.99, 95.0) / 100
+    most = guarantee.MOST_REPEATS
+    repeats = st.number_input(
+        "Repeats", 10, most, 2000, 1000, key="check.repeats", width=130, **IN_ADDRESS
+    )
+    event = Chance("event", above=0, odds_ratio=theta)
+    edges = event.band(event.threshold("limit", limits[-1]), band)
+    chances = read_chances(typed) if truth == OWN else tuple(PRESETS[truth](edges).tolist())
+    return GuaranteeCheck(chances, tuple(limits), method, band, theta, confidence, repeats, seed)
+
+
+def _progress(results: _Results) -> tuple[float, str]:
+    done, repeats = len(results.trials), results.check.repeats
+    return done / repeats, f"{done:,} of {repeats:,} studies"
+
+
+def _show_results(results: _Results) -> None:
+    if not results.trials:
+        return
+    check, summary = results.check, Summary.of(results.trials)
+    low, middle, high = np.quantile(summary.costs, [0.05, 0.5, 0.95])
+    finding = (
+        f"{summary.wrong:,} of {summary.runs:,} studies had a wrong verdict. That is "
+        f"{guarantee.error_words(summary, '95% interval: ')}, "
+        f"{guarantee.against_promise(summary, check.alpha)}."
+    )
+    notes = [
+        f"A study took a median of {middle:,.0f} replications, and nine in ten took from "
+        f"{low:,.0f} to {high:,.0f}."
+    ]
+    if not check.can_err:
+        notes.append("Every chance is inside the band, so no verdict could have been wrong.")
+    if summary.undecided:
+        notes.append(f"{summary.undecided:,} ran out of budget with a verdict undecided.")
+    st.container(key="finding").markdown(
+        f"**{text.markdown(finding)}** {text.markdown(' '.join(notes))}"
+    )
+    figure = guarantee_figure(METHODS[check.method], summary, check.alpha)
+    st.plotly_chart(figure, config=theme.PLOTLY_CONFIG)
+    event = Chance("event", above=0, odds_ratio=check.odds_ratio)
+    lo, _, hi = (percent(float(edge), 4) for edge in event.band(check.limits[-1], check.band))
+    chances = sentences.some([percent(chance, 4) for chance in check.chances], 10)
+    st.caption(
+        text.markdown(
+            f"{METHODS[check.method]} at a limit of {', then '.join(map(percent, check.limits))}, "
+            f"with the {check.band} band, θ = {check.odds_ratio:g} and seed {check.seed}. At that "
+            f"limit it is wrong to clear a system at {hi} or more, or not to clear one at {lo} or "
+            f"less. True chances: {chances}."
+        )
+    )

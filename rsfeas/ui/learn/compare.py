@@ -1,0 +1,108 @@
+"""Compare methods: cost and error side by side, on the benchmarks' own cases."""
+
+import streamlit as st
+
+from rsfeas import text
+from rsfeas.charts import theme
+from rsfeas.charts.trials import comparison_figure
+from rsfeas.lab.comparison import FEWEST_RUNS, MOST_RUNS, PROBLEMS, Comparison, standing_words
+from rsfeas.lab.guarantee import error_words
+from rsfeas.report.sheets import csv_bytes
+from rsfeas.ui.learn.background import Background
+from rsfeas.ui.learn.controls import IN_ADDRESS, Choice
+from rsfeas.ui.learn.lesson import show_table
+
+TITLE = "Compare methods"
+_TIME_HELP = f"A slow method stops when it has had this long, and at least {FEWEST_RUNS} runs."
+
+
+def show() -> None:
+    background = Background[Comparison]("compare")
+    st.subheader(TITLE, anchor=False)
+    with st.sidebar:
+        problem = Choice("Problem", list(PROBLEMS)).draw("compare.problem")
+        runs = st.number_input(
+            "Runs of each method",
+            FEWEST_RUNS,
+            MOST_RUNS,
+            200,
+            100,
+            key="compare.runs",
+            **IN_ADDRESS,
+        )
+        seconds = st.number_input(
+            "Seconds for each method", 1, 300, 10, key="compare.time", help=_TIME_HELP, **IN_ADDRESS
+        )
+    left, middle, right = st.columns([3, 4, 1.2], vertical_alignment="bottom")
+    with left:
+        title = Choice("Case", list(PROBLEMS[problem])).draw(
+            f"compare.{problem.split()[0].lower()}"
+        )
+    case = PROBLEMS[problem][title]
+    default, *others = case.methods
+    methods = middle.multiselect(
+        f"Against our default, {default}",
+        others,
+        others,
+        key=f"learn:methods:{others}",
+        persist_state="session",
+    )
+    if right.button("Compare", type="primary", disabled=background.running, width="stretch"):
+        comparison = Comparison(problem, title, methods, runs, seconds)
+        background.start(comparison, comparison.run)
+        st.rerun()
+    shown = background.results
+    if shown and shown.case is not case:
+        st.caption(text.markdown(f"These results are for an earlier case: {shown.case.title}."))
+    else:
+        st.caption(text.markdown(case.description))
+    if shown:
+        background.watch(_progress, _show_results)
+    else:
+        st.markdown(
+            "Each method is run many times on a problem whose answer is known. To see our default "
+            "lose, choose Best mean with two or three systems, where KN is hard to beat."
+        )
+
+
+def _progress(comparison: Comparison) -> tuple[float, str]:
+    done = sum(map(len, comparison.trials.values()))
+    return comparison.progress, f"{done:,} runs" if done else "0 runs"
+
+
+def _show_results(comparison: Comparison) -> None:
+    if not (summaries := comparison.summaries()):
+        return
+    case, floor = comparison.case, comparison.floor
+    headline, *rest = standing_words(comparison.default, summaries, case.alpha)
+    st.container(key="finding").markdown(
+        f"**{text.markdown(headline)}** {text.markdown(' '.join(rest))}"
+    )
+    figure = comparison_figure(summaries, comparison.default, case.alpha, case.unit, floor)
+    st.plotly_chart(figure, config=theme.PLOTLY_CONFIG)
+    show_table(
+        [
+            {
+                "Method": name,
+                "Runs": f"{one.runs:,}",
+                f"Mean {case.unit} ± standard error": f"{one.cost:,.0f}"
+                + f" ± {one.cost_standard_error:,.0f}" * (one.runs > 1),
+                "Error, with 95% interval": error_words(one),
+                "Undecided": f"{one.undecided:,}",
+            }
+            for name, one in summaries.items()
+        ]
+    )
+    st.download_button(
+        "Download CSV",
+        lambda: csv_bytes(comparison.rows()),
+        "comparison.csv",
+        "text/csv",
+        on_click="ignore",
+    )
+    st.caption(
+        "The floor, ln(1/α)/Γ\\*, is the least mean cost that any method can reach as α tends to "
+        "0. At this α it is a guide, and not a strict bound."
+        if case.floor
+        else "No theoretical floor is worked out for this case."
+    )

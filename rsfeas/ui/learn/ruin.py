@@ -1,0 +1,104 @@
+"""Gambler's ruin: many of BRF's walks, beside the closed forms."""
+
+import numpy as np
+
+from rsfeas import paths_taken
+from rsfeas.charts import film, theme
+from rsfeas.criteria import percent
+from rsfeas.feasibility.brf import chance_of_feasible, expected_steps
+from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, VERDICT_NAMES
+from rsfeas.lab.guarantee import error_words
+from rsfeas.lab.stacks import EVENT, stack
+from rsfeas.lab.trials import Summary
+from rsfeas.ui.learn.controls import Number
+from rsfeas.ui.learn.lesson import BRF_PAPER, Lesson, Shown
+
+WALKS, DRAWN = 200, 40
+_CHANCES = [5, 7.5, 10, 12.5, 15, 17.5, 20, 25, 30, 40, 50, 60, 70, 80, 90, 95]
+
+
+def between_barriers(title: str, height: int, layers: list[film.Layer]) -> film.Plot:
+    rules = [
+        film.Rule(height, theme.INFEASIBLE, "+H: infeasible"),
+        film.Rule(-height, theme.FEASIBLE, "−H: feasible"),
+    ]
+    ticks = [(-height, f"−{height}"), (0, "0"), (height, f"+{height}")]
+    return film.Plot(title, [*rules, *layers], limits=(-1.4 * height, 1.4 * height), ticks=ticks)
+
+
+def build(chance: float, threshold: float, theta: float, beta: float, seed: int) -> Shown:
+    p, h = chance / 100, threshold / 100
+    # A study of one system gives half of its error to each side.
+    study = stack(p, range(WALKS), theta, method="brf", confidence=1 - beta / 50, seed=seed)
+    table, walker = study.check({EVENT: [h]}), study.evidence.walks(EVENT)
+    ends, lengths, height = table.codes[EVENT][:, 0], table.counts, walker.height
+    feasible, steps = float(chance_of_feasible(p, h, height)), float(expected_steps(p, h, height))
+
+    colours = {FEASIBLE: theme.FEASIBLE, INFEASIBLE: theme.INFEASIBLE}
+    layers: list[film.Layer] = []
+    for one in range(DRAWN):
+        path = paths_taken.walk(walker, one, h, lengths[one])
+        layers += [
+            film.Line(np.arange(len(path)), path, colours[ends[one]], width=1, opacity=0.45),
+            film.Marker(lengths[one], path[-1], verdict=VERDICT_NAMES[ends[one]]),
+        ]
+    layers.append(film.Moment(steps, f"Expected length: {steps:,.0f}", theme.ACCENT, label_at=0.5))
+    order = lengths.argsort()
+    shares = np.column_stack([(ends[order] == end).cumsum() / WALKS for end in colours])
+    tally = film.Bars(
+        f"Where all {WALKS} ended",
+        ["At −H", "At +H"],
+        np.append(0, lengths[order]),
+        np.vstack([[0, 0], shares]),
+        targets=[feasible, 1 - feasible],
+        target_label="Closed form",
+        colours=list(colours.values()),
+    )
+    plot = between_barriers(f"The first {DRAWN} walks", height, layers)
+
+    end, expected = (INFEASIBLE, 1 - feasible) if p < h else (FEASIBLE, feasible)
+    where = f"at {'+' if p < h else '−'}H" + (", the wrong side" if p != h else "")
+    seen = Summary(lengths.astype(float), int((ends == end).sum()), 0)
+    return Shown(
+        f"With H = {height}, {seen.wrong} of {WALKS} walks ended {where}; the closed form says "
+        f"{percent(expected, 3)}. They took {seen.cost:,.0f} steps on average; "
+        f"it says {steps:,.1f}.",
+        film.Film("", [plot], lengths.max(), side=[tally], seconds=8),
+        [
+            {
+                "Quantity": f"Chance of ending {where}",
+                "Closed form": percent(expected, 3),
+                "Measured, with 95% interval": error_words(seen),
+            },
+            {
+                "Quantity": "Expected length",
+                "Closed form": f"{steps:,.1f}",
+                "Measured, with 95% interval": f"{seen.cost:,.0f} ± "
+                f"{1.96 * seen.cost_standard_error:,.0f}",
+            },
+        ],
+    )
+
+
+LESSON = Lesson(
+    "ruin",
+    "Gambler's ruin",
+    "Is a system's chance p of a bad event below a threshold h? BRF plays each replication against "
+    "a dummy coin of chance h. The walk steps up for an event and down for the coin, until ±H.",
+    {
+        "chance": Number("True chance p, %", 17.5, _CHANCES),
+        "threshold": Number("Threshold h, %", 15, _CHANCES),
+        "theta": Number("Odds ratio θ", 1.2, [1.1, 1.2, 1.3, 1.5, 2, 3]),
+        "beta": Number("Allowed error β, %", 5, [1, 2.5, 5, 10, 20]),
+    },
+    build,
+    r"A step goes up with chance $p(1-h)$ and down with chance $(1-p)h$. With $\rho$ the second "
+    r"over the first, the walk ends at $-H$ with chance $\rho^H/(1+\rho^H)$. It takes "
+    r"$\frac{H}{h-p}\cdot\frac{\rho^H-1}{\rho^H+1}$ steps on average, or $H^2/(2p(1-p))$ when "
+    r"$p=h$. BRF takes the least $H$ with $1/(1+\theta^H)\le\beta$, so a system whose odds are a "
+    r"factor $\theta$ or more from the threshold's is misjudged with chance at most $\beta$. "
+    "Nearer than that, either verdict counts as right. Nothing is assumed to be normal.",
+    "Set p to 15, equal to h: the walks take far longer, and the verdict is a toss-up. Then "
+    "lower β, and see how slowly H grows.",
+    BRF_PAPER,
+)

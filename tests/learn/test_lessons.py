@@ -1,0 +1,85 @@
+"""What each lesson says, against theory."""
+
+import json
+import re
+from itertools import product
+
+import numpy as np
+import pytest
+
+from rsfeas.charts.film import Film
+from rsfeas.charts.reel import reel
+from rsfeas.ui.learn import adding, batches, cheap_model, cycle, nominee, odds, one_uniform, ruin
+from rsfeas.ui.learn.lessons import LESSONS
+
+
+def numbers(sentence):
+    return [float(one.replace(",", "")) for one in re.findall(r"\d[\d,]*(?:\.\d+)?", sentence)]
+
+
+@pytest.mark.parametrize("title", LESSONS)
+def test_every_corner_of_the_controls_can_be_drawn(title):
+    lesson = LESSONS[title]
+    for values in product(*(control.extremes for control in lesson.controls.values())):
+        shown = lesson.build(*values, *[3] * lesson.random)
+        assert not re.search(r"\b(nan|inf)\b", shown.sentence)
+        if isinstance(shown.picture, Film):
+            assert json.dumps(reel(shown.picture), allow_nan=False)
+        else:
+            assert json.loads(shown.picture.to_json())["data"]
+
+
+def test_ruin_gives_the_papers_expected_length():
+    shown = ruin.build(15, 15, 1.2, 5, seed=1)
+    height, ended, walks, chance, steps, expected = numbers(shown.sentence)
+    # Table 1 of arXiv:2605.27237.
+    assert (height, chance, expected) == (17, 50, 1133.3)
+    assert ended == pytest.approx(walks / 2, abs=4 * np.sqrt(walks / 4))
+    # A level walk's length has a standard deviation of √(2/3) times its mean.
+    assert steps == pytest.approx(expected, rel=4 * np.sqrt(2 / 3 / walks))
+
+
+def test_the_odds_ratios_error_is_the_same_at_every_threshold():
+    curves = odds.build(1, 1.5, 2).picture.data
+    assert np.allclose(curves[-1].y, 1 / (1 + 1.5**8))
+
+
+def test_only_separate_uniforms_let_walks_cross():
+    for seed in range(5):
+        shared = one_uniform.build(one_uniform.SHARED, 20, 0.5, seed)
+        apart = one_uniform.build(one_uniform.SEPARATE, 20, 0.5, seed)
+        assert shared.sentence.startswith("None") and numbers(apart.sentence)[0] > 0
+
+
+def test_rf_errs_at_least_as_often_as_its_first_batches_are_empty():
+    errors, _, _, costs, _ = batches.build(1, 1.5, 1, seed=1).picture.data
+    empty = (1 - 0.015 / 1.005) ** (20 * np.array(errors.x))
+    assert (np.array(errors.y) >= empty - 4 * np.sqrt(0.25 / batches.RUNS)).all()
+    assert errors.y[-1] < 0.05 and costs.y[-1] >= 20 * 500
+
+
+def test_replay_costs_the_same_in_any_order_and_mpb_loses_the_guarantee():
+    def totals(*thresholds):
+        bars = adding.build(*thresholds, seed=1).picture.data
+        return dict(zip(bars[0].y, np.sum([bar.x for bar in bars], axis=0), strict=True))
+
+    one, other = totals(20, 10, 15), totals(15, 20, 10)
+    replay = f"<b>{adding.REPLAY}</b><br>All passes together"
+    assert one[replay] == pytest.approx(other[replay])
+    assert "<b>MPB-BN</b><br>The first pass only" in one
+
+
+def test_a_tie_has_two_right_answers():
+    shown = nominee.build(0, 0.1, seed=1)
+    assert [row["A right answer"] for row in shown.table] == ["No", "Yes", "No", "Yes", "No"]
+
+
+def test_a_cheap_model_misleads_only_under_a_false_bound():
+    honest, false = (cheap_model.build(0.6, bound, 10, 1).sentence for bound in (0.6, 0.05))
+    assert "prefers A" in honest and "picked C, which is right" in honest
+    assert "is false" in false and "picked C" not in false
+
+
+def test_only_verified_duels_see_a_cycle():
+    sentence = cycle.build("Plain ENDS", 60, 65, seed=1).sentence
+    assert "Verified ENDS found no winner" in sentence and "Plain ENDS named" in sentence
