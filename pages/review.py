@@ -29,14 +29,19 @@ with left:
     found = tradeoff.limits_map(workspace)
 with right:
     price = tradeoff.price(workspace)
+    if here.answer.all_ruled_out:
+        st.caption(text.markdown(price.words))
 
 headline = sentences.headline(here.answer, model.noun)
-heading.subheader(text.markdown(price.words if study.replications else headline), anchor=False)
+has_price = study.replications and not here.answer.all_ruled_out
+heading.subheader(text.markdown(price.words if has_price else headline), anchor=False)
 with status:
-    if study.replications:
+    if has_price:
         st.markdown(text.markdown(f"{headline} {comparison.choice_words(study, here)}"))
+    elif study.replications:
+        parts.relaxations(workspace, here.answer)
     else:
-        st.markdown("Nothing is simulated yet. Press **Settle this region** to fill in the map.")
+        st.markdown("Nothing is settled yet. Press **Settle this region** to fill in the map.")
     progress.show(workspace)
     if study.passes and study.passes[-1].ending == "budget" and not workspace.busy:
         st.warning("The last run reached its budget. Raise it on Explore, under Advanced.")

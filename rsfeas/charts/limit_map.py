@@ -82,7 +82,7 @@ def _key(name: str, colour: str) -> Plain:
 
 def _by_count(found: LimitMap) -> list[Plain]:
     most = int(found.cleared.max())
-    shades = [theme.translucent(theme.FEASIBLE, opacity) for opacity in (0.18, 0.8)]
+    shades = [theme.translucent(theme.FEASIBLE, opacity) for opacity in (0.16, 0.62)]
     fill = _fill(np.log(found.cleared.clip(min=1)), found.cleared > 0, shades, np.log(max(most, 2)))
     name = f"1 to {most:,} cleared" if most > 1 else "1 cleared"
     return [fill, _key(name, shades[most > 1])] if most else []
@@ -113,8 +113,8 @@ def _marks(where: Flags, verdict: str, name: str) -> Plain:
     look, size = theme.VERDICTS[verdict], 5 if len(where) > 1 else 9
     return {
         **{"mode": "markers", "x": columns.tolist(), "y": rows.tolist(), "name": name},
-        "marker": {"symbol": look.symbol, "color": look.colour, "size": size, "opacity": 0.7},
-        "unselected": {"marker": {"opacity": 0.7}},
+        "marker": {"symbol": look.symbol, "color": look.colour, "size": size},
+        "unselected": {"marker": {"opacity": 1}},
         "hoverinfo": "skip",
     }
 
@@ -164,7 +164,7 @@ def _label(words: str, column: float, row: float, found: LimitMap) -> Plain:
     place = {"x": column, "y": row, "xanchor": anchor}
     # Dark on its own pale ground, so that it reads on any fill and in either theme.
     ink = {"font": {"size": 10, "color": "#1C2530"}, "bgcolor": theme.translucent("#FFFFFF", 0.7)}
-    return place | ink | {"text": words, "showarrow": False, "borderpad": 0}
+    return place | ink | {"text": words, "showarrow": False, "borderpad": 1}
 
 
 def _areas(values: Ints, shown: Flags) -> list[tuple[int, Flags]]:
@@ -186,15 +186,18 @@ def _widest(area: Flags) -> tuple[int, float, float]:
     return row, middle, length / area.shape[1]
 
 
+def _lift(found: LimitMap) -> float:
+    """In a single row, words stand clear of the marks along its middle."""
+    return 0.25 * (len(found.cleared) == 1)
+
+
 def _counts(found: LimitMap) -> list[Plain]:
     """A count is written only where it is final."""
     labels: list[Plain] = []
-    # In a single row, words stand clear of the marks along its middle.
-    lift = 0.25 * (len(found.cleared) == 1)
     for count, area in _areas(found.cleared, (found.cleared > 0) & (found.undecided == 0)):
         row, column, _ = _widest(area)
         if all(max(abs(one["x"] - column), abs(one["y"] - row)) >= 2 for one in labels):
-            label = _label(f"<b>{count:,}</b>", column, row + lift, found)
+            label = _label(f"<b>{count:,}</b>", column, row + _lift(found), found)
             labels.append(label | {"xanchor": "center"})
     return labels
 
@@ -205,10 +208,10 @@ def _labels(model: Simulator, found: LimitMap) -> list[Plain]:
     for system, area in _areas(found.cheapest, found.picked & found.picks_covered):
         name = short(model.names[system])
         (row, x, width), (column, y, height) = _widest(area), _widest(area.T)
-        if height == 1 or width < len(name) * _LETTER[0]:
+        if width < len(name) * _LETTER[0]:
             fits, place, angle = height >= len(name) * _LETTER[1], (float(column), y), -90
         else:
-            fits, place, angle = True, (x, float(row)), 0
+            fits, place, angle = True, (x, row + _lift(found)), 0
         label = _label(text.plotly(name), *place, found) | {"xanchor": "center", "textangle": angle}
         labels += [label] * fits
     return labels

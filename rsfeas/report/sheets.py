@@ -84,7 +84,10 @@ def _summary(study: Study, limits: Limits) -> Rows:
     here = comparison.outcome(study, notes.Position("At the limits", dict(limits)))
     columns: list[tuple[str, Iterable[Any]]] = [(comparison.capital(model.noun[0]), model.systems)]
     columns += [
-        (one.position.name, [sentences.VERDICT_WORDS[code] for code in one.answer.overall])
+        (
+            one.position.name + " (no guarantee)" * (not one.answer.guarantee.covered),
+            [sentences.VERDICT_WORDS[code] for code in one.answer.overall],
+        )
         for one in (here, *comparison.compare(study))
     ]
     estimates = [

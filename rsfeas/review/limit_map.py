@@ -1,7 +1,7 @@
 """The answer at every combination of two constraints' thresholds, from stored replications.
 
 A system's verdict on one constraint does not depend on the others, so counting the systems that
-pass both is a product of two matrices.
+pass both is a product of two matrices of flags.
 """
 
 from collections.abc import Mapping

@@ -178,6 +178,9 @@ def test_one_limit_on_a_mean_with_names_that_look_like_markup(
     book = openpyxl.load_workbook(download(page, "Verdicts (Excel)", tmp_path))
     assert [cell.value for cell in book["Summary"]["A"]] == ["System", "=1+1", TYPED, "001"]
 
+    page.get_by_test_id("stMain").get_by_role("slider").last.press("ArrowRight")
+    expect(page.get_by_role("heading").first).to_contain_text("Going from 91 to 92.2")
+    harness.idle(page)
     press(page, "Remove")
     expect(page.get_by_role("columnheader", name=TYPED)).to_have_count(0)
     click_map(page, 0.9, 0.1)
