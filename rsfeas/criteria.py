@@ -9,7 +9,6 @@ from pydantic import Field
 from rsfeas.compiled import Flags, Floats
 from rsfeas.errors import InputError, require_number
 
-BANDS = ("safe", "centred")
 SMALLEST_CHANCE = 1e-12
 
 

@@ -4,17 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rsfeas.criteria import BANDS, Constraint, ConstraintField, Objective, ObjectiveField
+from rsfeas.choices import BANDS, METHODS
+from rsfeas.criteria import Constraint, ConstraintField, Objective, ObjectiveField
 from rsfeas.errors import InputError, require_choice, require_count, require_number
 
-METHODS = {
-    "interval": "Intervals",
-    "brf": "BRF",
-    "mpb-b": "MPB-B",
-    "mpb-n": "MPB-N",
-    "mpb-bn": "MPB-BN",
-    "rf": "RF",
-}
 MAX_CONSTRAINTS = 100
 _SHARE_FOR_PAIRS = 0.2
 

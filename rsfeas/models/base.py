@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from rsfeas.checkpoints import next_checkpoint
 from rsfeas.compiled import Floats, Ints
@@ -15,6 +14,9 @@ from rsfeas.criteria import Constraint, Objective
 from rsfeas.errors import InputError, require_count, unknown_name
 from rsfeas.models.batch import Batch, Outputs
 from rsfeas.streams import simulation_keys
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_SYSTEMS = 100_000
 MAX_SAMPLE = 10_000_000
@@ -82,8 +84,10 @@ class Simulator(ABC):
         """The least counts, at or above these, that the model can be run up to."""
         return next_checkpoint(counts - 1) if self.blockwise else counts
 
-    def sample(self, system: Hashable, n: int = 1000, seed: int = 1) -> pd.DataFrame:
+    def sample(self, system: Hashable, n: int = 1000, seed: int = 1) -> "pd.DataFrame":
         """The first n replications that a study with this seed and CRN sees, a column an output."""
+        import pandas as pd  # Here, so that worker processes start without it.
+
         index = self.index(system)
         n = require_count("n", n, least=1, most=MAX_SAMPLE)
         if self.available is not None:

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from rsfeas import text
-from rsfeas.criteria import BANDS, Chance
+from rsfeas.choices import BANDS
+from rsfeas.criteria import Chance
 from rsfeas.errors import InputError
 from rsfeas.settings import METHODS
 from rsfeas.ui import session

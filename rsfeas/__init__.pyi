@@ -1,0 +1,20 @@
+from .criteria import Chance as Chance
+from .criteria import Maximize as Maximize
+from .criteria import Mean as Mean
+from .criteria import Minimize as Minimize
+from .errors import InputError as InputError
+from .errors import ModelError as ModelError
+from .models.files.demand import read_demand as read_demand
+from .models.loading import load_model as load_model
+from .models.python import Model as Model
+from .models.table import read_replications as read_replications
+from .report import write_report as write_report
+from .report import write_verdicts as write_verdicts
+from .review.limit_map import limit_map as limit_map
+from .review.price import price_of_caution as price_of_caution
+from .review.standing import tightest_limits as tightest_limits
+from .select import select_by_duels as select_by_duels
+from .select import select_by_fidelity as select_by_fidelity
+from .study import Study as Study
+
+__version__: str
