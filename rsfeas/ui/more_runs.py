@@ -3,9 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from rsfeas import sentences, text
+from rsfeas import promises, sentences, text
 from rsfeas.errors import InputError
 from rsfeas.models.table import TableModel
+from rsfeas.study import Study
 from rsfeas.ui import actions
 from rsfeas.ui.model import uploads
 from rsfeas.ui.model.form import row
@@ -13,6 +14,7 @@ from rsfeas.ui.workspace import Workspace
 
 _SLOT = "more_runs_upload"
 _MOST_SHOWN = 500
+_TITLES = {"system": "Scenario", "replications": "Runs so far", "more": "More runs"}
 
 
 def show(workspace: Workspace) -> None:
@@ -23,7 +25,7 @@ def show(workspace: Workspace) -> None:
     if earlier and earlier.draft.setdefault("workspace", workspace) is not workspace:
         del st.session_state[_SLOT]
     with st.container(border=True, gap="xsmall", key="more_runs"):
-        left, right = st.columns([3, 2])
+        left, right = st.columns([4, 3])
         with left, st.container(gap="xsmall"):
             _plan(workspace)
         with right:
@@ -39,10 +41,13 @@ def _plan(workspace: Workspace) -> None:
         st.markdown("After a pass, this says which scenarios need more runs.")
         return
     kind, thresholds = actions.question(workspace)
-    plan = study.run_plan(thresholds, kind)
+    plan = _best_first(study, study.run_plan(thresholds, kind))
     st.markdown(text.markdown(plan_words(plan)))
     if plan.empty:
         return
+    if (objective := study.settings.objective) and len(plan) > 1:
+        best = promises.best_word(objective)
+        st.caption(f"The plan lists the {best} so far first. You may run only part of it.")
     with row():
         st.download_button(
             "Download run plan",
@@ -51,10 +56,19 @@ def _plan(workspace: Workspace) -> None:
             "text/csv",
             on_click="ignore",
         )
-        if (panel := st.popover("See it, with estimates", key="plan", on_change="rerun")).open:
-            panel.dataframe(_with_estimates(workspace, plan), hide_index=True, width=640)
+        if (panel := st.popover("See the estimates", key="plan", on_change="rerun")).open:
+            panel.dataframe(_with_estimates(workspace, plan), hide_index=True, width=720)
             if len(plan) > _MOST_SHOWN:
                 panel.caption(f"These are the first {_MOST_SHOWN}. The download has them all.")
+
+
+def _best_first(study: Study, plan: pd.DataFrame) -> pd.DataFrame:
+    if not (objective := study.settings.objective):
+        return plan
+    with study.sampler.store.lock:
+        means = study.evidence.pairs.means()[[study.model.index(one) for one in plan["system"]]]
+    plan[f"Estimated {objective.words}"] = objective.sign * means
+    return plan.iloc[means.argsort(kind="stable")]
 
 
 def plan_words(plan: pd.DataFrame) -> str:
@@ -79,7 +93,7 @@ def plan_csv(plan: pd.DataFrame) -> bytes:
 
 
 def _titled(plan: pd.DataFrame) -> pd.DataFrame:
-    return plan.set_axis(["Scenario", "Runs so far", "More runs"], axis="columns")
+    return plan.rename(columns=_TITLES)
 
 
 def _with_estimates(workspace: Workspace, plan: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from rsfeas.models.model_file import read_model_file
+from rsfeas.ui.model.files import EXAMPLE
 from tests.browser import harness
 
 HOSTILE = ["=1+1", "![x](/none.png) **b** <b>c</b> :red[d]"]
@@ -67,7 +68,7 @@ def runs(first, counts):
     rng = np.random.default_rng(first)
     parts = [
         pd.DataFrame({"Scenario": name, "Replication": first + np.arange(count)}).assign(
-            wait=rng.normal(10 + 8 * (2 * HOSTILE.index(name) - 1) / 2, 1, count).round(4)
+            wait=rng.normal([6, 14][HOSTILE.index(name)], 1, count).round(4)
         )
         for name, count in counts.items()
     ]
@@ -107,7 +108,7 @@ def test_a_table_makes_the_round_trip_and_its_names_stay_text(server, visit):
     choose(page, "Limit 1 kind", "The chance that")
     fill(page, "Limit 1 cut-off", "10")
     press(page, "Check these scenarios")
-    says(page, "2 are still undecided")
+    expect(page.get_by_text("2 are still undecided")).to_be_in_viewport()
     told = page.locator(".st-key-more_runs [data-testid=stMarkdown] p").first
     expect(told).to_contain_text("![x](/none.png) **b** <b>c</b> :red[d]")
     expect(told.locator("*")).to_have_count(0)
@@ -124,6 +125,8 @@ def test_a_table_makes_the_round_trip_and_its_names_stay_text(server, visit):
     says(page, "New replications: 300. Already there, so not counted: 4.")
     says(page, "1 of 2 scenarios is cleared at this limit.")
     says(page, "Every scenario has its verdict")
+    upload(page, "more.csv", more)
+    says(page, "New replications: 0. Already there, so not counted: 300.")
 
     # The same file with another question is no fresh start.
     harness.go_to(page, "Model")
@@ -190,8 +193,6 @@ def test_unclear_files_are_asked_about_and_bad_ones_refused(server, visit):
 
 
 def test_a_python_model_is_tried_on_request_and_given_a_question(start_server, visit, tmp_path):
-    from rsfeas.ui.model.files import EXAMPLE
-
     (tmp_path / "tills.py").write_text(EXAMPLE, encoding="utf-8")
     command = [sys.executable, "-m", "rsfeas", tmp_path / "tills.py", "--no-browser"]
     page = visit(f"{start_server([*command, '--port', '{port}']).url}/model")

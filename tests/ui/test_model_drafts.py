@@ -134,7 +134,7 @@ def test_seasons_carry_on_from_the_end_of_the_history(freq, cycle):
     history = pd.Series(pattern[: len(periods)], periods)
     factors = demand.from_next_period(seasonal_factors(history), periods)
     coming = pattern[len(periods) :][:cycle]
-    assert factors == pytest.approx(coming / coming.mean())
+    assert factors == pytest.approx(coming / coming.mean(), abs=1e-6)
 
 
 @pytest.mark.parametrize("values", [[0, 0, 1, 2, 2], [0.5, 1.25, 1.0, 70.0], [1e9, 1e9], [0.1]])

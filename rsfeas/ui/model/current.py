@@ -80,7 +80,7 @@ def show(workspace: Workspace) -> None:
 def edit_question(workspace: Workspace, trial: Trial) -> None:
     study, now = workspace.study, opening.asked(workspace)
     draft = remembered("open question", (workspace, now), lambda: QuestionDraft.of(now))
-    asked = question.compose("open:question", draft, trial)
+    asked = question.compose("open:question", draft, trial, study.settings.band)
     if asked and is_new_question(study, constraints=asked.constraints, objective=asked.objective):
         remedy = (
             "Explore will offer a run on fresh random numbers to confirm the answer."

@@ -22,6 +22,7 @@ from rsfeas.models.inventory import (
     suggest_question,
 )
 from rsfeas.models.inventory.policies import KINDS
+from rsfeas.models.inventory.quantities import DECIMALS
 from rsfeas.ui import actions
 from rsfeas.ui.model import inventory, opening, uploads
 from rsfeas.ui.model import inventory_fields as fields
@@ -143,7 +144,7 @@ def _demand(upload: Upload, history: pd.Series) -> Values:
     inputs = (upload, history.name, unit, upload.given, len(used), bool(factors))
     for note in remembered("demand patterns", inputs, lambda: pattern_notes(used)):
         warnings.warning(text.markdown(note))
-    values = used.dropna().tolist()
+    values = used.dropna().round(DECIMALS).tolist()
     if len(values) < _FEW_PERIODS:
         warnings.warning(f"Only {len(values)} {unit}s have a value, so rare peaks may be missed.")
     uploads.notes([note for note in history.attrs["notes"] if note not in patterns])
@@ -155,7 +156,7 @@ def _demand(upload: Upload, history: pd.Series) -> Values:
 def from_next_period(factors: pd.Series, periods: Any) -> list[float]:
     coming = periods[-1] + 1
     passed = {7: coming.day_of_week, 52: coming.week - 1, 12: coming.month - 1}
-    return np.roll(factors, -passed.get(len(factors), coming.quarter - 1)).tolist()
+    return np.roll(factors, -passed.get(len(factors), coming.quarter - 1)).round(DECIMALS).tolist()
 
 
 def _reading(upload: Upload, cells: Cells | None) -> None:

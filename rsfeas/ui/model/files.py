@@ -7,6 +7,8 @@ from rsfeas.errors import InputError
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.loading import load_model, sample_models
 from rsfeas.models.model_file import MAX_BYTES, read_model_file
+from rsfeas.models.python import Model
+from rsfeas.ui import session
 from rsfeas.ui.model import current, inventory, opening, uploads
 from rsfeas.ui.model.form import remembered, row
 
@@ -64,6 +66,10 @@ def show_python() -> None:
             "Add `--workers 4` to run four replications at a time. This page never uploads or runs "
             "code: only whoever starts rsfeas decides what runs."
         )
+        launched = session.launch_model()
+        if isinstance(launched, Model) and st.button(text.markdown(f"Use {launched.title}")):
+            opening.use(launched, fresh=True)
+            opening.explore()
     right.code(EXAMPLE, language="python")
 
 

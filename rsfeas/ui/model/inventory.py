@@ -1,5 +1,6 @@
 """Build an inventory model in a form, which reads and writes the model file."""
 
+import math
 import re
 
 import streamlit as st
@@ -23,6 +24,8 @@ from rsfeas.validation import validated
 
 TITLE = "Build an inventory model"
 _DRAFT = "inventory_draft"
+_UNTITLED = {"title": "Untitled"}
+"""Suggestions take pilot runs, which a new name should not repeat."""
 
 
 def edit(spec: InventorySpec, edited: bool = True) -> None:
@@ -50,7 +53,8 @@ def show() -> None:
     except InputError as error:
         fault = str(error)
 
-    left, right = st.columns([3, 2], gap="medium")
+    # Halfway down, a fault is in sight from either end of the form.
+    left, right = st.columns([3, 2], gap="medium", vertical_alignment="center" if fault else "top")
     with left:
         _boxes(draft)
     buttons, spec = right.container(horizontal=True), None
@@ -68,7 +72,9 @@ def show() -> None:
             )
             trial = pictures.inventory("form", model)
         if not draft.question.edited:
-            usual = remembered("form question", model, lambda: suggest_question(model.spec))
+            usual = remembered(
+                "form question", draft.data() | _UNTITLED, lambda: suggest_question(model.spec)
+            )
             draft.question = QuestionDraft.of(usual)
         if asked := question.compose("form:question", draft.question, trial):
             try:
@@ -93,7 +99,7 @@ def show() -> None:
                 on_click=setattr,
                 args=(draft.question, "edited", False),
                 disabled=not draft.question.edited,
-                help="Until you edit it, the question follows the model.",
+                help="Replace it with one that follows the model as you change it.",
             )
     if used and spec:
         opening.use(InventoryModel(spec), fresh=True)
@@ -102,7 +108,7 @@ def show() -> None:
 
 def _model(draft: InventoryDraft) -> InventoryModel:
     if not draft.grid_edited and (kind := draft.values["grid"]) != "none":
-        rest = draft.data(with_grid=False)
+        rest = draft.data(with_grid=False) | _UNTITLED
         draft.set_grid(remembered("grid", (rest, kind), lambda: suggest_policies(rest, kind).grid))
     data = draft.data()
     return remembered("form model", data, lambda: InventoryModel(data))
@@ -114,6 +120,9 @@ def _boxes(draft: InventoryDraft) -> None:
     def edited(name: str) -> None:
         if name.startswith("grid"):
             draft.grid_edited = name != "grid"
+        if name == "demand" and values["sd"] is None and (values["mean"] or 0) > 0:
+            # A start that suits a negative binomial, which must vary more than Poisson.
+            values["sd"] = float(f"{1.5 * math.sqrt(values['mean']):.2g}")
         if name in ("horizon", "period") and values["horizon"] and values["period"]:
             draft.respan(span_words(values["horizon"], values["period"]))
 
@@ -132,7 +141,7 @@ def _boxes(draft: InventoryDraft) -> None:
                 on_click=setattr,
                 args=(draft, "grid_edited", False),
                 type="tertiary",
-                help="Until you edit them, the values follow the demand, lead time and costs.",
+                help="Replace them with values that follow the demand, lead time and costs.",
             )
     if values["grid"] == "none":
         fields.listed(form)

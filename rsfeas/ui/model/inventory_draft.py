@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rsfeas.errors import InputError
 from rsfeas.models.inventory import InventorySpec
 from rsfeas.models.inventory.policies import KINDS, Grid
 from rsfeas.models.inventory.suggested_question import span_words
@@ -49,7 +50,7 @@ class InventoryDraft:
         values |= {
             "demand": demand.kind,
             "mean": demand.mean,
-            "sd": demand.sd,
+            "sd": None if demand.kind == "poisson" else demand.sd,
             "whole_units": demand.whole_units,
             "history": typed.list_text(getattr(demand, "values", ())),
             "seasons": typed.list_text(demand.seasonal_factors),
@@ -104,6 +105,8 @@ class InventoryDraft:
         kind = self.values["demand"]
         demand = {"kind": kind} | self._filled(DEMAND_PARAMETERS[kind])
         if kind == "history":
+            if not self.values["history"].strip():
+                raise InputError("Type or paste the past demand, or upload it as Demand history.")
             demand["values"] = typed.read_list("the past demand", self.values["history"])
         if factors := typed.read_list("the seasonal factors", self.values["seasons"]):
             demand["seasonal_factors"] = factors

@@ -59,13 +59,16 @@ def leave_if_asked() -> None:
     """Streamlit keeps the scroll position, so Explore is reached by way of an empty page."""
     if not st.session_state.pop(_LEAVING, False):
         return
+    settings = session.workspace().study.settings
+    # With no limits there is nothing to explore, only a choice to make.
+    page = "select" if settings.objective and not settings.constraints else "explore"
     draws = itertools.count()
 
     @st.fragment(run_every=_BLANK_SECONDS)
     def leave() -> None:
         if next(draws):
-            st.switch_page("pages/explore.py")
-        st.caption("Opening Explore…")
+            st.switch_page(f"pages/{page}.py")
+        st.caption(f"Opening {page.title()}…")
 
     leave()
     st.stop()

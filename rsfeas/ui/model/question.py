@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rsfeas import text
+from rsfeas import promises, text
 from rsfeas.charts import theme
 from rsfeas.charts.previews import histogram
 from rsfeas.criteria import Chance, limit_words
@@ -26,12 +26,14 @@ _RARE_EVENTS = (
 _UNLABELLED: Values = {"label_visibility": "collapsed"}
 
 
-def compose(key: str, draft: QuestionDraft, trial: Trial) -> Question | None:
+def compose(key: str, draft: QuestionDraft, trial: Trial, band: str = "safe") -> Question | None:
     """The question, or None while it has a fault, which is shown."""
     is_inventory = list(trial.outputs) == list(OUTPUTS)
     outputs = {name: name.replace("_", " ") if is_inventory else name for name in trial.outputs}
     st.markdown("##### What must not go wrong?")
-    sound = [_limit(f"{key}:{at}", draft, at, outputs, trial) for at in range(len(draft.rows))]
+    sound = [
+        _limit(f"{key}:{at}", draft, at, outputs, trial, band) for at in range(len(draft.rows))
+    ]
     st.button("Add a limit", f"{key}:add", on_click=_add, args=(draft, trial))
     st.markdown("##### Of those within the limits, which is best?")
     _goal(f"{key}:goal", draft, outputs, trial)
@@ -42,7 +44,9 @@ def compose(key: str, draft: QuestionDraft, trial: Trial) -> Question | None:
         return None
 
 
-def _limit(key: str, draft: QuestionDraft, at: int, outputs: dict[str, str], trial: Trial) -> bool:
+def _limit(
+    key: str, draft: QuestionDraft, at: int, outputs: dict[str, str], trial: Trial, band: str
+) -> bool:
     values, number = draft.rows[at], f"Limit {at + 1}"
 
     def edited(name: str) -> None:
@@ -79,15 +83,18 @@ def _limit(key: str, draft: QuestionDraft, at: int, outputs: dict[str, str], tri
     words, runs = limit_words(constraint, limit), trial.values(constraint.output)
     seen = ""
     if len(runs):
-        is_chance = isinstance(constraint, Chance)
-        mean = (constraint.happened(runs) if isinstance(constraint, Chance) else runs).mean()
-        seen = f" In {trial.source}, {'this happened in' if is_chance else 'the average was'} "
-        seen += f"{constraint.format(mean, 3)}."
+        if isinstance(constraint, Chance):
+            seen = f"this happened in {constraint.format(constraint.happened(runs).mean(), 3)}"
+        else:
+            seen = f"the average was {constraint.format(runs.mean(), 4)}"
+        seen = f"In {trial.source}, {seen}."
         chart = histogram(runs, constraint, limit)
         right.plotly_chart(chart, key=f"{key}:histogram", config=theme.PLOTLY_CONFIG)
     advice = f" {_RARE_EVENTS}" if kind == "mean" else ""
     sentence = text.markdown(f"{words[:1].upper()}{words[1:]}.")
-    told.markdown(f"**{sentence}**")
+    told.markdown(
+        f"**{sentence}**", help=text.markdown(promises.band_words(constraint, limit, band))
+    )
     if seen or advice:
         told.caption(text.markdown(seen + advice))
     return True

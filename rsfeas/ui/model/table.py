@@ -22,6 +22,7 @@ _SLOT = "table_upload"
 _ORIGIN = "upload"
 """The note by which a study is known to have come from the same file, read the same way."""
 _NONE = ""
+_ADVICE = "Correct the file or the choices above, where a column can also be left out."
 
 
 def show(workspace: Workspace) -> None:
@@ -78,7 +79,7 @@ def _read(upload: Upload, place: DeltaGenerator) -> TableModel | None:
         chosen = {name: value[:] for name, value in roles.items()}
         model = remembered("table", (inputs, chosen), lambda: read_replications(cells, **chosen))
     except InputError as error:
-        uploads.refuse(upload, error, "Correct the file, or how it is read." * (cells is not None))
+        uploads.refuse(upload, error, _ADVICE * (cells is not None))
     with rest:
         uploads.header_row(Form(f"{_SLOT}:reading", upload.options))
         if cells is not None:
