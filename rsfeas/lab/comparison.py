@@ -143,11 +143,11 @@ def standing_words(default: str, summaries: Mapping[str, Summary], alpha: float)
         if not _differ(ours, one):
             level.append(name)
         elif one.cost < ours.cost:
-            cheaper.append(f"{name} ({percent(1 - one.cost / ours.cost, 2)} less)")
+            cheaper.append(f"{name} (which costs {percent(1 - one.cost / ours.cost, 2)} less)")
         else:
             ratio = one.cost / ours.cost
             more = f"{ratio:,.1f} times as much" if ratio >= 2 else f"{percent(ratio - 1, 2)} more"
-            dearer.append(f"{name} ({more})")
+            dearer.append(f"{name} (which costs {more})")
     groups = [
         ("loses on cost to", cheaper),
         ("beats", dearer),

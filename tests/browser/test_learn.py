@@ -86,8 +86,11 @@ def test_the_check_runs_stops_and_refuses(server, visit):
 
 
 def test_the_comparison_admits_a_loss_and_downloads(server, visit):
-    values = {"lesson": "Compare methods", "compare.problem": "Best mean", "compare.runs": 40}
-    page = visit(address(server, values))
+    values = {"lesson": "Compare methods", "compare.problem": "Best mean", "compare.runs": 150}
+    page = visit(address(server, values | {"compare.time": 300}))
+    for method in ("ENDS", "Paulson", "Equal allocation"):
+        page.get_by_role("button", name=f"Remove {method}").click()
+        harness.idle(page, 0.1)
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
     harness.go_to(page, "Explore")

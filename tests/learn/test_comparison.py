@@ -29,11 +29,17 @@ def test_runs_are_the_cases_own_and_a_slow_method_stops_short():
     assert row["mean_cost"] == np.mean([trial.cost for trial in comparison.trials["KN"]])
 
 
+def test_a_stop_keeps_what_has_finished():
+    comparison = Comparison("Best mean", CASE.title, ["KN"], runs=10_000, seconds=300)
+    comparison.run(lambda: bool(comparison.trials["Paired"]))
+    assert list(comparison.summaries()) == ["Paired"] and 0 < comparison.progress < 1
+
+
 def test_a_loss_comes_first():
     results = {"Ours": runs(1000), "Slow": runs(3000), "Same": runs(1005), "KN": runs(600)}
     assert standing_words("Ours", results, 0.05) == [
-        "Our default, Ours, loses on cost to KN (40% less).",
-        "It beats Slow (3.0 times as much).",
+        "Our default, Ours, loses on cost to KN (which costs 40% less).",
+        "It beats Slow (which costs 3.0 times as much).",
         "It cannot be told apart on cost from Same.",
         "No method is shown to be wrong more often than the 5% allowed.",
     ]
@@ -42,7 +48,7 @@ def test_a_loss_comes_first():
 def test_broken_promises_and_undecided_runs_are_named_for_our_default_too():
     words = standing_words("Ours", {"Ours": runs(1000, 20), "RF": runs(1200, 7, 3)}, 0.05)
     assert words[:2] == [
-        "Our default, Ours, beats RF (20% more).",
+        "Our default, Ours, beats RF (which costs 20% more).",
         "Wrong more often than the 5% allowed: Ours (20%).",
     ]
     assert words[2].startswith("Some runs of RF ended undecided")

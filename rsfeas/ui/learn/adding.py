@@ -57,8 +57,8 @@ def build(first: float, second: float, third: float, seed: int) -> Shown:
         legend=theme.layout()["legend"] | {"traceorder": "normal"},
     )
     return Shown(
-        f"In all, restarting took {totals[RESTART]} replications, MPB-BN {totals['MPB-BN']}, "
-        f"replay {totals[REPLAY]} and intervals {totals[METHODS['interval']]}.",
+        f"Over all passes, restarting took {totals[RESTART]} replications on average, MPB-BN "
+        f"{totals['MPB-BN']}, replay {totals[REPLAY]} and intervals {totals[METHODS['interval']]}.",
         figure,
     )
 
@@ -81,7 +81,7 @@ LESSON = Lesson(
     "gets the verdict it would have had at first. *Intervals* drop the dummy coin, which doubles a "
     "step's variance, and keep an interval for p that holds at all times, and so for any "
     "threshold.",
-    "Put the third threshold between the other two, and then at 2. Under Compare methods, the "
+    "Ask the same thresholds in another order. Whose total moves? Under Compare methods, the "
     "feasibility case “Thresholds added where the estimate misleads most” measures the errors.",
     f"{BRF_PAPER} MPB is reconstructed here from a summary of the paper. Replay and intervals are "
     "additions of rsfeas.",

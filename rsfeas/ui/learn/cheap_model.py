@@ -42,7 +42,7 @@ def build(bias: float, bound: float, price: int, seed: int) -> Shown:
     return Shown(
         f"The cheap model {favourite}, C is truly best, and the claimed bound "
         f"{'holds' if bias <= bound else 'is false'}. ENDS {outcome}. It spent {pick.cost:,.0f} "
-        f"cost units, {percent(full, 2)} of them on the full model.",
+        f"cost units, about {percent(full, 2)} of them on the full model.",
         select_film(pick, staging, ""),
         [
             {"System": name, "Cheap model's mean": amount(quick), "True mean": amount(truth)}

@@ -9,7 +9,8 @@ import streamlit as st
 from rsfeas import sentences, text
 from rsfeas.charts import theme
 from rsfeas.charts.trials import guarantee_figure
-from rsfeas.criteria import BANDS, Chance, percent
+from rsfeas.choices import BANDS
+from rsfeas.criteria import Chance, percent
 from rsfeas.errors import InputError
 from rsfeas.lab import guarantee
 from rsfeas.lab.guarantee import PRESETS, GuaranteeCheck
