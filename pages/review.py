@@ -29,8 +29,6 @@ with left:
     found = tradeoff.limits_map(workspace)
 with right:
     price = tradeoff.price(workspace)
-    if here.answer.all_ruled_out:
-        st.caption(text.markdown(price.words))
 
 headline = sentences.headline(here.answer, model.noun)
 has_price = study.replications and not here.answer.all_ruled_out
@@ -39,7 +37,7 @@ with status:
     if has_price:
         st.markdown(text.markdown(f"{headline} {comparison.choice_words(study, here)}"))
     elif study.replications:
-        parts.relaxations(workspace, here.answer)
+        st.markdown(text.markdown(price.words))
     else:
         st.markdown("Nothing is settled yet. Press **Settle this region** to fill in the map.")
     progress.show(workspace)
@@ -47,6 +45,9 @@ with status:
         st.warning("The last run reached its budget. Raise it on Explore, under Advanced.")
     if not found.table.guarantee.covered:
         parts.guarantee(workspace, found.table, here.answer)
+# Below the map, which would otherwise jump under the pointer.
+if here.answer.all_ruled_out:
+    parts.relaxations(workspace, here.answer)
 if study.replications and found.table.guarantee.covered:
     parts.guarantee(workspace, found.table, here.answer)
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from rsfeas import text
 from rsfeas.charts import theme
-from rsfeas.charts.limit_axes import LEGEND, Plain, limit_axis, point_words, short, stretches
+from rsfeas.charts.limit_axes import LEGEND, Plain, limit_axis, point_words, short
+from rsfeas.charts.map_labels import Labels
 from rsfeas.compiled import Flags, Floats, Ints
 from rsfeas.models.base import Simulator
 from rsfeas.review.limit_map import LimitMap
@@ -16,10 +16,7 @@ from rsfeas.selection.selector import NOBODY
 
 Region = Mapping[str, tuple[float, float]]
 
-_MOST_LABELS = 12
 _HUES = 6
-_LETTER = (0.017, 0.024)
-"""About what share of the plot's width, and of its height, a letter of a label takes."""
 
 
 def limit_map_chart(
@@ -42,13 +39,19 @@ def limit_map_chart(
         _targets(model, found),
         _ring(found, limits, "Limits", theme.ring("Pick", 17)),
     ]
-    labels = _labels(model, found) if by_cheapest else _counts(found)
+    labels = Labels(found.cleared.shape)
+    labels.keep_clear(*_places(found, limits))
     for position in positions:
         if all(position.limits.get(name) in values for name, values in found.axes.items()):
             ring = _ring(found, position.limits, "", theme.ring("Chosen", 12))
             traces.append(ring | {"showlegend": False})
-            words = f"<i>{text.plotly(short(position.name))}</i>"
-            labels.append(_label(words, ring["x"][0], ring["y"][0], found) | {"yshift": 16})
+            labels.name_point(short(position.name), *_places(found, position.limits))
+    # Only what is certified or final is written. The hover text tells the rest.
+    if by_cheapest:
+        sure = found.picked & found.picks_covered
+        labels.name_areas(found.cheapest, sure, lambda system: short(model.names[system]))
+    else:
+        labels.name_areas(found.cleared, (found.cleared > 0) & ~is_open, "{:,}".format)
     constraints = found.table.settings.constraints
     across, *up = (limit_axis(constraints[name], values) for name, values in found.axes.items())
     return theme.figure(
@@ -56,7 +59,7 @@ def limit_map_chart(
         height,
         xaxis=across,
         yaxis=up[0] if up else {"visible": False, "range": [-0.5, 0.5], "fixedrange": True},
-        annotations=labels,
+        annotations=labels.annotations,
         shapes=[_outline(found, region)] if region else [],
         legend=LEGEND,
         hovermode="closest",
@@ -156,62 +159,3 @@ def _outline(found: LimitMap, region: Region) -> Plain:
     )
     corners = {"x0": x0 - 0.5, "x1": x1 + 0.5, "y0": y0 - 0.5, "y1": y1 + 0.5}
     return {"type": "rect", "line": {"color": theme.ACCENT, "width": 2, "dash": "dash"}} | corners
-
-
-def _label(words: str, column: float, row: float, found: LimitMap) -> Plain:
-    share = (column + 0.5) / found.cleared.shape[1]
-    anchor = "left" if share < 0.12 else "right" if share > 0.88 else "center"
-    place = {"x": column, "y": row, "xanchor": anchor}
-    # Dark on its own pale ground, so that it reads on any fill and in either theme.
-    ink = {"font": {"size": 10, "color": "#1C2530"}, "bgcolor": theme.translucent("#FFFFFF", 0.7)}
-    return place | ink | {"text": words, "showarrow": False, "borderpad": 1}
-
-
-def _areas(values: Ints, shown: Flags) -> list[tuple[int, Flags]]:
-    """The most common values, each with the cells that show it."""
-    distinct, sizes = np.unique(values[shown], return_counts=True)
-    largest = distinct[np.argsort(-sizes, kind="stable")][:_MOST_LABELS]
-    return [(value, shown & (values == value)) for value in largest.tolist()]
-
-
-def _widest(area: Flags) -> tuple[int, float, float]:
-    """The longest stretch in any row: its row, its middle, and its share of the width."""
-    runs = [
-        (last - first + 1, row, (first + last) / 2)
-        for row in np.flatnonzero(area.any(axis=1)).tolist()
-        for first, last in stretches(area[row])
-    ]
-    longest = [run for run in runs if run[0] == max(runs)[0]]
-    length, row, middle = longest[len(longest) // 2]
-    return row, middle, length / area.shape[1]
-
-
-def _lift(found: LimitMap) -> float:
-    """In a single row, words stand clear of the marks along its middle."""
-    return 0.25 * (len(found.cleared) == 1)
-
-
-def _counts(found: LimitMap) -> list[Plain]:
-    """A count is written only where it is final."""
-    labels: list[Plain] = []
-    for count, area in _areas(found.cleared, (found.cleared > 0) & (found.undecided == 0)):
-        row, column, _ = _widest(area)
-        if all(max(abs(one["x"] - column), abs(one["y"] - row)) >= 2 for one in labels):
-            label = _label(f"<b>{count:,}</b>", column, row + _lift(found), found)
-            labels.append(label | {"xanchor": "center"})
-    return labels
-
-
-def _labels(model: Simulator, found: LimitMap) -> list[Plain]:
-    """A certified pick is named if the name fits in its area. The hover text names the rest."""
-    labels: list[Plain] = []
-    for system, area in _areas(found.cheapest, found.picked & found.picks_covered):
-        name = short(model.names[system])
-        (row, x, width), (column, y, height) = _widest(area), _widest(area.T)
-        if width < len(name) * _LETTER[0]:
-            fits, place, angle = height >= len(name) * _LETTER[1], (float(column), y), -90
-        else:
-            fits, place, angle = True, (x, row + _lift(found)), 0
-        label = _label(text.plotly(name), *place, found) | {"xanchor": "center", "textangle": angle}
-        labels += [label] * fits
-    return labels

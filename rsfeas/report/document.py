@@ -30,7 +30,7 @@ MOST_LISTED = 25
 MOST_PASSES = 60
 MOST_PRICES = 4
 # A fixed width that fits A4 and Letter, because a printer does not wait for a chart to resize.
-_WIDTH, _HEIGHT = 660, 340
+_WIDTH, _HEIGHT = 660, 370
 
 Plain = dict[str, Any]
 
@@ -111,7 +111,7 @@ def _with_limits(study: Study, limits: dict[str, float]) -> Plain:
         "charts": _charts(study, here) if study.replications else [],
     }
     if outcomes:
-        choice = comparison.choice_words(study, outcomes[-1])
+        choice = comparison.common_choice(study, outcomes)
         content |= {
             "common_ground": f"{comparison.common_ground(study, outcomes)} {choice}",
             "position_names": [one.position.name for one in outcomes],
@@ -148,7 +148,7 @@ def _charts(study: Study, here: Outcome) -> list[Plain]:
     for name, values in list(axes.items())[:MOST_PRICES]:
         ends = steps.comparison(study.settings.constraints[name], values, limits[name])
         price = price_between(study, limit_map(study, {name: values}, limits), list(ends))
-        figure = price_chart(model, price, 280)
+        figure = price_chart(model, price, 320)
         charts.append(_chart(f"The price of caution on {name}", price.words, figure))
     found = limit_map(study, dict(list(axes.items())[:2]), limits)
     held = f"Held: {sentences.limits_words(study.settings, found.held)}. " * bool(found.held)

@@ -87,6 +87,12 @@ def choice_words(study: Study, found: Outcome) -> str:
     return f"{words} {verb} {change} compared with the current {model.noun[0]}, {model.current}."
 
 
+def common_choice(study: Study, outcomes: list[Outcome]) -> str:
+    """Worded apart from the choice at the sliders, which may be another system."""
+    words = choice_words(study, outcomes[-1])
+    return f"At those limits, c{words[1:]}" if outcomes[-1].certified else words
+
+
 def rows(study: Study, outcomes: list[Outcome]) -> list[list[str]]:
     """The comparison as text: a label, then a cell for each outcome."""
     columns = [_cells(study, one) for one in outcomes]

@@ -67,19 +67,15 @@ def _words(study: Study, line: LimitMap, loose: int, tight: int, found: costs.Ga
     noun, on = study.model.noun, f"on the {constraint.words.removeprefix('the ')}"
     start, end = constraint.format(values[loose]), constraint.format(values[tight])
     going = f"Going from {start} to {end} {on}"
+    cleared = values[line.cleared[0] > 0][:: constraint.sign]
+    instead = f" At {constraint.format(cleared[0])}, at least one can." if len(cleared) else ""
     if line.ruled_out[0, loose]:
         others = ", with the other limits as they are" * bool(line.held)
-        return f"No {noun[0]} can be cleared at {start} {on}{others}."
+        return f"No {noun[0]} can be cleared at {start} {on}{others}.{instead}"
     if loose == tight:
         return f"Choose two different limits {on} to compare."
     if line.ruled_out[0, tight]:
-        words = f"{going} leaves no {noun[0]} that can be cleared."
-        cleared = values[line.cleared[0] > 0][:: constraint.sign]
-        return (
-            f"{words} At {constraint.format(cleared[0])}, at least one can."
-            if len(cleared)
-            else words
-        )
+        return f"{going} leaves no {noun[0]} that can be cleared.{instead}"
     if objective is None:
         before, after = line.cleared[0, [loose, tight]]
         so_far = " so far; some are still undecided" * bool(line.undecided[0, [loose, tight]].any())

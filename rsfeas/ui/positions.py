@@ -42,7 +42,7 @@ def section(workspace: Workspace) -> None:
 def _side_by_side(workspace: Workspace, outcomes: list[Outcome]) -> None:
     study = workspace.study
     ground = text.markdown(comparison.common_ground(study, outcomes))
-    st.markdown(f"**{ground}** {text.markdown(comparison.choice_words(study, outcomes[-1]))}")
+    st.markdown(f"**{ground}** {text.markdown(comparison.common_choice(study, outcomes))}")
     # Column names must differ, even if a position is named like the last column.
     names = [
         text.markdown(one.position.name) + text.WORD_JOINER * place

@@ -66,9 +66,10 @@ def on_map(page, across, up):
     return box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"]
 
 
-def click_map(page, across, up):
+def click_map(page, across, up, hover):
     page.mouse.move(*on_map(page, across, up), steps=3)
-    expect(page.locator(".hovertext")).to_be_visible()
+    # Plotly selects the point that it is hovering over, and follows the pointer after a delay.
+    expect(page.locator(".hovertext")).to_contain_text(hover)
     page.mouse.down()
     page.mouse.up()
     harness.idle(page)
@@ -142,7 +143,7 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     known = rsfeas.Study.load(saved).known({"overrun": [0.05, 0.2], "stockout": [0.04, 0.4]})
     assert verdicts["verdict"].tolist() == known.verdicts["verdict"].tolist()
 
-    click_map(page, 0.75, 0.82)
+    click_map(page, 0.72, 0.8, "overrun 15%, stockout 20%")
     expect(page.get_by_label("Exact stockout limit")).to_have_value("20%")
     expect(page.get_by_label("Exact overrun limit")).to_have_value("15%")
 
@@ -183,5 +184,5 @@ def test_one_limit_on_a_mean_with_names_that_look_like_markup(
     harness.idle(page)
     press(page, "Remove")
     expect(page.get_by_role("columnheader", name=TYPED)).to_have_count(0)
-    click_map(page, 0.9, 0.1)
-    expect(page.get_by_label("Exact fill limit")).not_to_have_value("91")
+    click_map(page, 0.9, 0.1, "fill 94.2")
+    expect(page.get_by_label("Exact fill limit")).to_have_value("94.2")

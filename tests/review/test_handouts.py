@@ -122,7 +122,7 @@ def test_verdicts_read_back_as_the_study_gave_them(ladder, tmp_path, ending, rea
     table = study.check({"late": [0.05, 0.2], "fill": [-3, 92.5]})
     rsfeas.write_verdicts(study, path, {"late": 0.05, "fill": -3})
     found = read(
-        path, **({"sheet_name": "Verdicts", "engine": "calamine"} if ending == "XLSX" else {})
+        path, **({"sheet_name": "Verdicts", "engine": "openpyxl"} if ending == "XLSX" else {})
     )
     assert set(found.pop("guarantee")) == {"approximate"}
     pd.testing.assert_frame_equal(found, table.verdicts, check_dtype=False)

@@ -98,7 +98,7 @@ def test_what_satisfies_all_against_the_current_system(ladder):
     assert not any(one.is_open for one in outcomes)
     shared = set(finance.answer.feasible) & set(operations.answer.feasible)
     assert set(both.answer.feasible) == shared == {"System 5", "System 6"}
-    assert comparison.choice_words(study, both).startswith("Choose System 5")
+    assert comparison.common_choice(study, outcomes).startswith("At those limits, choose System 5")
     rows = {label: cells for label, *cells in comparison.rows(study, outcomes)}
     assert rows["Against the current system"] == ["about 62 more", *["about 93 more"] * 2]
     assert rows["The current system, System 2"] == ["not cleared"] * 3
