@@ -105,7 +105,7 @@ def test_a_job_outlives_a_refresh_and_a_study_its_server(visit, tmp_path):
         page = visit(server.url)
         first = study_id(page)
         page.get_by_role("button", name="Run pass").click()
-        expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
+        expect(page.locator(".st-key-stop_job button")).to_be_visible()
         page.reload()
         page.locator(".st-key-stop_job button").click()
         expect(page.get_by_role("button", name="Resume pass")).to_be_enabled()
