@@ -6,7 +6,6 @@ from rsfeas import text
 from rsfeas.ui import progress, session
 from rsfeas.ui.model import current, demand, files, inventory, opening, table
 
-opening.leave_if_asked()
 workspace = session.workspace()
 ways = {
     current.TITLE: lambda: current.show(workspace),
@@ -17,16 +16,18 @@ ways = {
     files.PYTHON_TITLE: files.show_python,
 }
 
-st.subheader(text.markdown(current.headline(workspace.study.model)), anchor=False)
-st.session_state.setdefault(opening.WAY, current.TITLE)
-way = st.segmented_control(
-    "See this model, or bring your own",
-    list(ways),
-    key=opening.WAY,
-    required=True,
-    persist_state="session",
-    label_visibility="collapsed",
-)
+opening.leave_if_asked()
 with st.container():
-    progress.show(workspace)
-ways[way or current.TITLE]()
+    st.subheader(text.markdown(current.headline(workspace.study.model)), anchor=False)
+    st.session_state.setdefault(opening.WAY, current.TITLE)
+    way = st.segmented_control(
+        "See this model, or bring your own",
+        list(ways),
+        key=opening.WAY,
+        required=True,
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    with st.container():
+        progress.show(workspace)
+    ways[way or current.TITLE]()

@@ -1,6 +1,6 @@
 """Making a model or a question the tab's own, and going on to Explore."""
 
-import itertools
+import time
 from typing import Any
 
 import streamlit as st
@@ -56,22 +56,18 @@ def explore() -> None:
 
 
 def leave_if_asked() -> None:
-    """Streamlit keeps the scroll position, so Explore is reached by way of an empty page."""
+    """Streamlit keeps the scroll position, so Explore is reached by way of an empty page.
+
+    Call this just before the container that holds the whole page, whose place it then takes.
+    """
     if not st.session_state.pop(_LEAVING, False):
         return
     settings = session.workspace().study.settings
     # With no limits there is nothing to explore, only a choice to make.
     page = "select" if settings.objective and not settings.constraints else "explore"
-    draws = itertools.count()
-
-    @st.fragment(run_every=_BLANK_SECONDS)
-    def leave() -> None:
-        if next(draws):
-            st.switch_page(f"pages/{page}.py")
-        st.caption(f"Opening {page.title()}…")
-
-    leave()
-    st.stop()
+    st.caption(f"Opening {page.title()}…")
+    time.sleep(_BLANK_SECONDS)
+    st.switch_page(f"pages/{page}.py")
 
 
 def _with_limits(question: Question) -> Workspace:
