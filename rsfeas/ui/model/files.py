@@ -20,12 +20,13 @@ import rsfeas
 
 
 def simulate(tills, rng):
-    \"\"\"One replication, with all its randomness drawn from rng.\"\"\"
+    \"\"\"One replication. All randomness comes from rng.\"\"\"
     waits = rng.exponential(12 / tills, size=50)
-    return {"longest_wait": waits.max(), "cost": 100 * tills + waits.sum()}
+    cost = 100 * tills + waits.sum()
+    return {"longest_wait": waits.max(), "cost": cost}
 
 
-model = rsfeas.Model(simulate, systems=[2, 3, 4, 5], title="Tills")
+model = rsfeas.Model(simulate, systems=[2, 3, 4, 5])
 """
 
 

@@ -91,7 +91,7 @@ def _limit(
         chart = histogram(runs, constraint, limit)
         right.plotly_chart(chart, key=f"{key}:histogram", config=theme.PLOTLY_CONFIG)
     advice = f" {_RARE_EVENTS}" if kind == "mean" else ""
-    sentence = text.markdown(f"{words[:1].upper()}{words[1:]}.")
+    sentence = text.markdown(f"{text.capital(words)}.")
     told.markdown(
         f"**{sentence}**", help=text.markdown(promises.band_words(constraint, limit, band))
     )
