@@ -8,6 +8,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/rsfeas $(ARGS)
 
+# Tests and benchmarks already use every core, so threads inside NumPy only get in their way.
+test benchmark: export OPENBLAS_NUM_THREADS = 1
+
 test: chromium
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 

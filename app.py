@@ -7,10 +7,9 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from rsfeas import text
+from rsfeas import text, warm_up
 from rsfeas.errors import RsfeasError
 from rsfeas.launch import SameOrigin
-from rsfeas.ui import session, studies
 from rsfeas.ui.visitors import VisitorCookie
 
 PAGES = ["explore", "walks", "select", "model", "review", "learn"]
@@ -20,28 +19,36 @@ FOLDER = Path(__file__).resolve().parent / "pages"
 def main() -> None:
     # An emoji is drawn locally; a Material icon here would be fetched from a font server.
     st.set_page_config(page_title="rsfeas", page_icon="⚖️", layout="wide")
-    files = [FOLDER / f"{name}.py" for name in PAGES]
-    pages = [st.Page(file, title=file.stem.title()) for file in files if file.exists()]
+    pages = [st.Page(FOLDER / f"{name}.py", title=name.title()) for name in PAGES]
     page = st.navigation(pages, position="top")
+    warm_up.importing().join()
+    from rsfeas.ui import studies
+
     try:
         studies.control()
         page.run()
     except RsfeasError as error:
         show_error(error)
+    warm_up.compiling()
 
 
 def show_error(error: Exception) -> bool:
     """Show an error that was written for the user, and say whether this was one."""
     if isinstance(error, RsfeasError):
         st.error(text.markdown(error))
+        st.button("Back")  # Any click draws the page again.
     return isinstance(error, RsfeasError)
 
 
 @asynccontextmanager
-async def save_on_exit(_: object) -> AsyncIterator[None]:
+async def lifespan(_: object) -> AsyncIterator[None]:
+    warm_up.importing()
     try:
         yield
     finally:
+        warm_up.importing().join()
+        from rsfeas.ui import session
+
         session.open_studies.flush()
 
 
@@ -49,7 +56,7 @@ async def save_on_exit(_: object) -> AsyncIterator[None]:
 # run before `main`, so their errors arrive through `on_script_error`.
 app = st.App(
     main,
-    lifespan=save_on_exit,
+    lifespan=lifespan,
     middleware=[Middleware(SameOrigin), Middleware(VisitorCookie)],
     on_script_error=show_error,
 )

@@ -6,7 +6,8 @@ from rsfeas import sentences, text
 from rsfeas.review import comparison
 from rsfeas.review.notes import Position
 from rsfeas.ui import answer as parts
-from rsfeas.ui import limits, positions, progress, record, session, tradeoff
+from rsfeas.ui import limits, progress, session
+from rsfeas.ui.review import positions, record, tradeoff
 
 workspace = session.workspace()
 study = workspace.study

@@ -58,7 +58,7 @@ def picture() -> None:
         st.markdown(text.markdown(f"{pick.promise} {sentences.ABOUT_THE_MODEL}"))
     if not showing.standings.empty:
         st.markdown("##### How they stand")
-        table = showing.standings.rename(columns=lambda name: name[:1].upper() + name[1:])
+        table = showing.standings.rename(columns=text.capital)
         st.table(table.rename(columns=text.markdown).map(text.markdown), hide_index=True)
         st.caption("Figures from runs are estimates, and the order of runners-up is not certified.")
     for note in showing.notes:

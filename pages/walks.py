@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from rsfeas import narration, sentences, text
+from rsfeas import sentences, text
 from rsfeas.charts.walks import walks_film
-from rsfeas.scene import Scene
 from rsfeas.ui import actions, limits, progress, session
 from rsfeas.ui.player import play
+from rsfeas.walks import narration
+from rsfeas.walks.scene import Scene
 
 # Redrawing the overview pauses a running pass, for too long when there are more systems.
 MOST_WATCHED_LIVE = 500

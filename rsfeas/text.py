@@ -1,4 +1,4 @@
-"""Escape users' text, so that names and messages appear exactly as they were typed."""
+"""Users' text on its way to the screen, where it must appear as it was typed."""
 
 import html
 import re
@@ -21,3 +21,13 @@ def markdown(value: object) -> str:
 def plotly(value: object) -> str:
     """For Plotly's titles, ticks, legends, annotations and hover templates."""
     return html.escape(str(value), quote=False).replace("%{", "&#37;{")
+
+
+def capital(words: str) -> str:
+    """Unlike str.capitalize, it leaves the other letters as they were typed."""
+    return f"{words[:1].upper()}{words[1:]}"
+
+
+def short(name: str, most: int = 22) -> str:
+    """Cut from the middle, since long names tend to differ at their ends."""
+    return name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}"

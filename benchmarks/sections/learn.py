@@ -12,10 +12,10 @@ from itertools import product
 from urllib.parse import urlencode
 
 from benchmarks.tools import cost_text, error_text, scaled, seconds, table, target_text
+from rsfeas.choices import METHODS
 from rsfeas.criteria import Chance
 from rsfeas.lab.guarantee import PRESETS, GuaranteeCheck
 from rsfeas.lab.trials import Summary
-from rsfeas.settings import METHODS
 from rsfeas.ui.learn.controls import Number
 from rsfeas.ui.learn.lessons import LESSONS
 from tests.browser import harness

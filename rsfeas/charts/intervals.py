@@ -94,7 +94,7 @@ class _Panel:
 
     def labels(self, top: float) -> list[dict[str, Any]]:
         words, total = self.constraint.words, len(self.model.names)
-        title = f"{words[:1].upper()}{words[1:]}"
+        title = text.capital(words)
         title += f" ({MOST_SHOWN} nearest the limit)" if total > MOST_SHOWN else ""
         plain = {"showarrow": False, "xref": "paper", "yanchor": "bottom"}
         limit = f"<b>limit {self.constraint.format(self.limit)}</b>"

@@ -8,10 +8,10 @@ from rsfeas.charts import theme
 from rsfeas.compiled import Flags, Floats
 from rsfeas.criteria import Constraint
 from rsfeas.models.base import Simulator
-from rsfeas.review.comparison import capital
 from rsfeas.review.costs import cost_words
 from rsfeas.review.limit_map import LimitMap
 from rsfeas.selection.selector import NOBODY
+from rsfeas.text import capital, short
 
 Plain = dict[str, Any]
 
@@ -54,10 +54,6 @@ def point_words(model: Simulator, found: LimitMap, row: int, column: int) -> str
         claim = best if sure else f"{best} so far, not certified"
         lines.append(f"{claim}: {text.plotly(model.names[system])}, {cost}")
     return "<br>".join(lines)
-
-
-def short(name: str, most: int = 22) -> str:
-    return name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}"
 
 
 def stretches(shown: Flags) -> list[tuple[int, int]]:

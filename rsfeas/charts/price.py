@@ -7,12 +7,12 @@ import plotly.graph_objects as go
 
 from rsfeas import promises, text
 from rsfeas.charts import theme
-from rsfeas.charts.limit_axes import LEGEND, limit_axis, point_words, short, stretches
+from rsfeas.charts.limit_axes import LEGEND, limit_axis, point_words, stretches
 from rsfeas.compiled import Flags, Floats
 from rsfeas.models.base import Simulator
-from rsfeas.review.comparison import capital
 from rsfeas.review.price import Price
 from rsfeas.selection.selector import NOBODY
+from rsfeas.text import capital, short
 
 
 def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:

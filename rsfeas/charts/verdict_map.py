@@ -50,7 +50,7 @@ def verdict_map(
             }
         )
         if named:
-            labels = [text.plotly(_shortened(model.names[system])) for system in systems]
+            labels = [text.plotly(text.short(model.names[system])) for system in systems]
             traces[-1] |= {"mode": "markers+text", "text": labels, "textposition": "bottom center"}
     marked = {
         "Chosen": chosen,
@@ -123,7 +123,3 @@ def _axis(name: str, values: Floats) -> dict[str, Any]:
     axis = {"title": {"text": text.plotly(_AXIS_WORDS.get(name, name))}, "fixedrange": True}
     axis |= {"showgrid": False, "zeroline": False}
     return axis | ({"tickvals": ticks.tolist()} if len(ticks) <= 14 else {})
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= 22 else f"{name[:12]}…{name[-9:]}"

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rsfeas import narration, paths_taken
 from rsfeas.charts import film, theme
 from rsfeas.charts.verdict_map import places
+from rsfeas.choices import METHODS
 from rsfeas.criteria import Chance, amount
 from rsfeas.feasibility.brf import BRF
 from rsfeas.feasibility.judge import UNDECIDED, VERDICT_NAMES
 from rsfeas.feasibility.mpb import MPB
-from rsfeas.scene import Decisions, Ends, Scene
 from rsfeas.sentences import VERDICT_WORDS
-from rsfeas.settings import METHODS
+from rsfeas.walks import narration, paths_taken
+from rsfeas.walks.scene import Decisions, Ends, Scene
 
 _MOST_LISTED = 20
 

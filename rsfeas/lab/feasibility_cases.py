@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rsfeas.choices import METHODS
 from rsfeas.compiled import Flags, Floats
 from rsfeas.criteria import Chance, Mean, shift
 from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE
@@ -16,7 +17,6 @@ from rsfeas.lab.trials import Case, Trial
 from rsfeas.models.known import coins
 from rsfeas.models.loading import load_model
 from rsfeas.results import Table
-from rsfeas.settings import METHODS
 from rsfeas.study import Study
 
 ODDS_RATIO = 1.2

@@ -20,11 +20,12 @@ from rsfeas.criteria import limit_words
 from rsfeas.feasibility.judge import FEASIBLE
 from rsfeas.report import facts
 from rsfeas.review import comparison, costs, notes, standing, steps
-from rsfeas.review.comparison import Outcome, capital
+from rsfeas.review.comparison import Outcome
 from rsfeas.review.limit_map import limit_map
 from rsfeas.review.price import NOT_COVERED, price_between
 from rsfeas.selection.pick import Pick
 from rsfeas.study import Limits, Study
+from rsfeas.text import capital
 
 MOST_LISTED = 25
 MOST_PASSES = 60

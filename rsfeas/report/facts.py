@@ -3,12 +3,12 @@
 import datetime
 
 from rsfeas import promises, sentences
+from rsfeas.choices import METHODS
 from rsfeas.criteria import Chance, amount, percent
 from rsfeas.errors import InputError
 from rsfeas.review import notes
-from rsfeas.review.comparison import capital
-from rsfeas.settings import METHODS
 from rsfeas.study import Limits, Study
+from rsfeas.text import capital
 from rsfeas.version import VERSION
 
 

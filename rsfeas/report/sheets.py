@@ -15,6 +15,7 @@ from rsfeas.report import facts
 from rsfeas.results import Table
 from rsfeas.review import comparison, notes
 from rsfeas.study import Limits, Study
+from rsfeas.text import capital
 
 Rows = list[Sequence[Any]]
 
@@ -82,7 +83,7 @@ def _summary(study: Study, limits: Limits) -> Rows:
     """A row a system: its verdict at the limits and for each position, and its estimates."""
     model, settings = study.model, study.settings
     here = comparison.outcome(study, notes.Position("At the limits", dict(limits)))
-    columns: list[tuple[str, Iterable[Any]]] = [(comparison.capital(model.noun[0]), model.systems)]
+    columns: list[tuple[str, Iterable[Any]]] = [(capital(model.noun[0]), model.systems)]
     columns += [
         (
             one.position.name + " (no guarantee)" * (not one.answer.guarantee.covered),

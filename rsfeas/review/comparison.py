@@ -12,6 +12,7 @@ from rsfeas.review.notes import Position
 from rsfeas.review.price import NOT_COVERED
 from rsfeas.selection.pick import Pick
 from rsfeas.study import Study
+from rsfeas.text import capital
 
 TOGETHER = "All together"
 
@@ -141,10 +142,6 @@ def _against_current(study: Study, system: int) -> str:
         return "no change"
     found = costs.gap(study, system, current)
     return costs.gap_words(study.evidence.pairs.objective, found) if found else "an unknown amount"
-
-
-def capital(words: str) -> str:
-    return f"{words[:1].upper()}{words[1:]}"
 
 
 def decision_words(study: Study, decided: notes.Decision) -> str:

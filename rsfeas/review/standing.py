@@ -11,8 +11,9 @@ from rsfeas.criteria import Chance, limit_words
 from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED
 from rsfeas.results import Screening
 from rsfeas.review import costs
-from rsfeas.review.comparison import Outcome, capital
+from rsfeas.review.comparison import Outcome
 from rsfeas.study import Study
+from rsfeas.text import capital
 
 # Every chance of two significant digits.
 _CHANCES = [float(f"{digits}e{power}") for power in range(-12, -1) for digits in range(10, 100)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rsfeas import round_numbers
 from rsfeas.compiled import Floats
 from rsfeas.criteria import Chance, Mean
 from rsfeas.review.notes import positions
@@ -47,13 +48,7 @@ def _mean_steps(study: Study, name: str, constraint: Mean, marked: Floats) -> li
     else:
         best, middle = np.nanquantile(estimates, [0, 0.6])
         ends = [sign * (best - 2 * tolerance), sign * (middle + 8 * tolerance)]
-    low, high = min(*ends, *marked), max(*ends, *marked)
-    places = -math.floor(math.log10((high - low) / _MOST_STEPS))
-    step = 10.0**-places * next(
-        m for m in (1, 2, 5, 10) if high - low <= 1.01 * _MOST_STEPS * m * 10.0**-places
-    )
-    multiples = range(math.floor(low / step), math.ceil(high / step) + 1)
-    return [round(multiple * step, places) for multiple in multiples]
+    return round_numbers.across(min(*ends, *marked), max(*ends, *marked), _MOST_STEPS)
 
 
 def around(values: Floats, limit: float) -> tuple[float, float]:

@@ -7,10 +7,9 @@ from typing import Any
 import streamlit as st
 
 from rsfeas import text
-from rsfeas.choices import BANDS
+from rsfeas.choices import BANDS, METHODS
 from rsfeas.criteria import Chance
 from rsfeas.errors import InputError
-from rsfeas.settings import METHODS
 from rsfeas.ui import session
 from rsfeas.ui.workspace import Workspace
 

@@ -1,12 +1,11 @@
 """A slider and an exact box for each constraint, and the thresholds checked besides them."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 import streamlit as st
 
-from rsfeas import sentences, text
+from rsfeas import round_numbers, sentences, text
 from rsfeas.criteria import Chance, Constraint
 from rsfeas.errors import InputError
 from rsfeas.ui.workspace import Workspace
@@ -33,7 +32,7 @@ def _limit(workspace: Workspace, name: str, constraint: Constraint, limit: float
     slider, box = f"slider:{name}", f"box:{name}"
     st.session_state[slider], st.session_state[box] = limit, _typed(constraint, limit)
     side = "at most" if constraint.sign > 0 else "at least"
-    words = f"{constraint.words[:1].upper()}{constraint.words[1:]}"
+    words = text.capital(constraint.words)
     st.markdown(f"**{text.markdown(words)}**, {side}")
     left, right = st.columns([5, 2], vertical_alignment="center", gap="small")
     left.select_slider(
@@ -104,9 +103,4 @@ def _steps(workspace: Workspace, name: str, constraint: Constraint) -> list[floa
     estimates = study.known_at({name: centre}).intervals[name].estimate
     margin = (4 if study.replications else 25) * constraint.tolerance
     low, high = np.nanmin([*estimates, centre]) - margin, np.nanmax([*estimates, centre]) + margin
-    places = -math.ceil(math.log10((high - low) / _MEAN_STEPS / 5))
-    step = 10.0**-places * next(
-        m for m in (1, 2, 5) if high - low <= _MEAN_STEPS * m * 10**-places * 1.01
-    )
-    multiples = range(math.floor(low / step), math.ceil(high / step) + 1)
-    return [round(multiple * step, places) for multiple in multiples]
+    return round_numbers.across(low, high, _MEAN_STEPS)

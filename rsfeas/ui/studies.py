@@ -8,9 +8,9 @@ from collections.abc import Callable
 import streamlit as st
 
 from rsfeas import sentences, text
+from rsfeas.choices import METHODS
 from rsfeas.errors import RsfeasError
 from rsfeas.library import Entry
-from rsfeas.settings import METHODS
 from rsfeas.ui import session, visitors
 from rsfeas.ui.open_studies import Opened
 from rsfeas.ui.workspace import Workspace

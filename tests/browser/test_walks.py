@@ -12,7 +12,7 @@ import rsfeas
 from tests.browser import frames, harness
 
 POLICY = "s=32, S=70"
-PROJECT = "pyproject.toml README.md LICENSE .gitignore app.py .streamlit pages rsfeas sample_models"
+PROJECT = "pyproject.toml README.md .gitignore app.py .streamlit pages rsfeas sample_models"
 
 
 def press(page, name):

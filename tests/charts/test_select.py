@@ -10,10 +10,11 @@ import rsfeas
 from rsfeas.charts import film
 from rsfeas.charts.reel import reel
 from rsfeas.charts.select_film import CEILING, MOST_BARS, Staging, select_film
+from rsfeas.lab import inventory_optimum as truth
 from rsfeas.lab.selection_samples import SAMPLES
 from rsfeas.models.known import normals
 from rsfeas.selection.selector import NOBODY
-from rsfeas.ui.select import standings, truth
+from rsfeas.ui.select import standings
 from rsfeas.ui.select.replay import replay, with_past
 
 LIMITS = {"overrun": 0.05, "stockout": 0.05}

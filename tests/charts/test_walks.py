@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 import rsfeas
-from rsfeas import narration
 from rsfeas.charts import film
 from rsfeas.charts.reel import reel
 from rsfeas.charts.walks import walks_film
+from rsfeas.choices import METHODS
 from rsfeas.feasibility.judge import VERDICT_NAMES
 from rsfeas.sampling.sampler import never
-from rsfeas.scene import Scene
-from rsfeas.settings import METHODS
 from rsfeas.streams import uniform_at
+from rsfeas.walks import narration
+from rsfeas.walks.scene import Scene
 
 CHANCES = {"low": 0.02, "near": 0.17, "high": 0.5}
 SLIDERS = {"late": 0.3, "fill": 0.5}

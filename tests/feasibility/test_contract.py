@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from rsfeas import Chance, Mean, Model, ModelError, Study
+from rsfeas.choices import METHODS
 from rsfeas.lab.feasibility_cases import HARD_CASES
 from rsfeas.lab.trials import Summary
 from rsfeas.models.known import KnownModel
-from rsfeas.settings import METHODS
 
 CHANCES = np.array([0.02, 0.18, 0.21, 0.6])
 CONSTRAINTS = {"late": Chance("late", above=0, odds_ratio=1.5), "cost": Mean("cost", 0.2)}

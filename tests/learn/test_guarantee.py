@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import rsfeas
+from rsfeas.choices import METHODS
 from rsfeas.lab import guarantee
 from rsfeas.lab.guarantee import GuaranteeCheck
 from rsfeas.lab.stacks import coin_names
 from rsfeas.lab.trials import Summary
 from rsfeas.models.known import coins
-from rsfeas.settings import METHODS
 from rsfeas.ui.learn.check import read_chances
 
 # At a 20% limit with θ = 1.5, the centred band runs from 1/7 to 3/11.

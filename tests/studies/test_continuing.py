@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from rsfeas import Study
+from rsfeas.choices import METHODS
 from rsfeas.selection.methods import MEAN_SELECTORS
-from rsfeas.settings import METHODS
 from rsfeas.study_file import FORMAT_VERSION
 from tests.studies import cases
 from tests.studies.cases import LIMITS, after, reloaded, state

@@ -4,9 +4,9 @@ import numpy as np
 
 from rsfeas.charts import theme
 from rsfeas.charts.trials import axis
+from rsfeas.choices import METHODS
 from rsfeas.criteria import percent
 from rsfeas.lab.stacks import EVENT, stack
-from rsfeas.settings import METHODS
 from rsfeas.study import Study
 from rsfeas.ui.learn.controls import Number
 from rsfeas.ui.learn.lesson import BRF_PAPER, Lesson, Shown

@@ -9,14 +9,13 @@ import streamlit as st
 from rsfeas import sentences, text
 from rsfeas.charts import theme
 from rsfeas.charts.trials import guarantee_figure
-from rsfeas.choices import BANDS
+from rsfeas.choices import BANDS, METHODS
 from rsfeas.criteria import Chance, percent
 from rsfeas.errors import InputError
 from rsfeas.lab import guarantee
 from rsfeas.lab.guarantee import PRESETS, GuaranteeCheck
 from rsfeas.lab.trials import Summary, Trial
 from rsfeas.sampling.sampler import Interrupt
-from rsfeas.settings import METHODS
 from rsfeas.ui.learn import controls
 from rsfeas.ui.learn.background import Background
 from rsfeas.ui.learn.controls import IN_ADDRESS, Choice

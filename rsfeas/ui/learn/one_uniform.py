@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from rsfeas import paths_taken
 from rsfeas.charts import film, theme
 from rsfeas.compiled import Ints
 from rsfeas.criteria import Chance, percent
@@ -14,6 +13,7 @@ from rsfeas.study import Study
 from rsfeas.ui.learn.controls import Choice, Number
 from rsfeas.ui.learn.lesson import BRF_PAPER, Lesson, Shown
 from rsfeas.ui.learn.ruin import between_barriers
+from rsfeas.walks import paths_taken
 
 ODDS_RATIO = 1.3
 SHARED, SEPARATE = "One for all thresholds", "One for each threshold"

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rsfeas import paths_taken
 from rsfeas.charts import film, theme
 from rsfeas.criteria import percent
 from rsfeas.feasibility.brf import chance_of_feasible, expected_steps
@@ -12,6 +11,7 @@ from rsfeas.lab.stacks import EVENT, stack
 from rsfeas.lab.trials import Summary
 from rsfeas.ui.learn.controls import Number
 from rsfeas.ui.learn.lesson import BRF_PAPER, Lesson, Shown
+from rsfeas.walks import paths_taken
 
 WALKS, DRAWN = 200, 40
 _CHANCES = [5, 7.5, 10, 12.5, 15, 17.5, 20, 25, 30, 40, 50, 60, 70, 80, 90, 95]

@@ -10,13 +10,13 @@ from rsfeas.charts.select_film import Staging, select_film
 from rsfeas.charts.verdict_map import verdict_map
 from rsfeas.compiled import Floats
 from rsfeas.criteria import amount
+from rsfeas.lab.inventory_optimum import Truth, inventory77
 from rsfeas.selection.pick import ENDINGS, Pick
 from rsfeas.selection.selector import NOBODY
 from rsfeas.ui import actions, advanced, limits, progress, session
 from rsfeas.ui.select import standings
 from rsfeas.ui.select.contest import Aside, Contest, Showing, assurance, open_threat, resume_label
 from rsfeas.ui.select.replay import replay, with_past
-from rsfeas.ui.select.truth import Truth, inventory77
 from rsfeas.ui.workspace import Workspace
 
 WITH_LIMITS = "limits"

@@ -18,6 +18,7 @@ from rsfeas.selection.ends.duels import Duels
 from rsfeas.selection.ends.floor import optimum
 from rsfeas.selection.pick import Pick
 from rsfeas.selection.run import ResumablePick, SelectionRun
+from rsfeas.text import capital
 from rsfeas.ui.jobs import Job
 from rsfeas.ui.select import standings
 from rsfeas.ui.select.contest import (
@@ -219,7 +220,7 @@ class SampleContest(Contest):
                 f"the full simulation, against a bound of {amount(one.bound)}"
                 for one in pick.contradictions
             )
-            return f"{found[0].upper()}{found[1:]}. Widen the bound under Advanced and run again."
+            return f"{capital(found)}. Widen the bound under Advanced and run again."
         if pick.status == "undecided":
             return f"{pick.reason} {open_threat(pick)}"
         basis = _ESTIMATED_NOISE if pick.basis == "approximate" else ""

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from rsfeas import promises
+from rsfeas.choices import METHODS
 from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED
-from rsfeas.scene import Ends, Scene
 from rsfeas.sentences import VERDICT_WORDS, count, limits_words
-from rsfeas.settings import METHODS
+from rsfeas.walks.scene import Ends, Scene
 
 _RUNS = ("replication", "replications")
 _HOW_WALKS_MOVE = (

@@ -7,9 +7,10 @@ import streamlit as st
 from rsfeas import sentences, text
 from rsfeas.errors import InputError
 from rsfeas.review import comparison, notes
-from rsfeas.review.comparison import Outcome, capital
+from rsfeas.review.comparison import Outcome
 from rsfeas.review.notes import Position
-from rsfeas.ui import tradeoff
+from rsfeas.text import capital
+from rsfeas.ui.review import tradeoff
 from rsfeas.ui.workspace import Workspace
 
 _EDITING, _REFUSED = "position_being_edited", "position_refused"

@@ -10,7 +10,8 @@ from rsfeas import report, text
 from rsfeas.errors import InputError
 from rsfeas.review import comparison, notes
 from rsfeas.review import standing as standings
-from rsfeas.review.comparison import Outcome, capital
+from rsfeas.review.comparison import Outcome
+from rsfeas.text import capital
 from rsfeas.ui.workspace import Workspace
 
 _SYSTEM, _REFUSED = "review_system", "decision_refused"

@@ -1,0 +1,1 @@
+"""What the Walks page shows: the real paths behind a verdict, and their story in words."""
