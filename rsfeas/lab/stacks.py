@@ -30,7 +30,8 @@ def stack(chances: ArrayLike, repeats: range, odds_ratio: float, **settings: Any
     truth = np.atleast_1d(chances)
     model = coins(np.tile(truth, len(repeats)), coin_names(len(truth), repeats))
     event = {EVENT: Chance("event", above=0, odds_ratio=odds_ratio)}
-    study = Study(model, event, crn=False, budget=BUDGET, **{"band": "centred"} | settings)
+    settings.setdefault("band", "centred")
+    study = Study(model, event, crn=False, budget=BUDGET, **settings)
     rejudge(study, len(truth))
     return study
 
