@@ -21,6 +21,7 @@ from rsfeas import validation
 from rsfeas.atomic import replacing
 from rsfeas.errors import InputError, RsfeasError, require_choice
 from rsfeas.models.base import Simulator
+from rsfeas.models.batch import span_indices
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.table import TableModel
 from rsfeas.results import Pass
@@ -136,7 +137,7 @@ def _snapshot(
     if isinstance(model, TableModel):
         arrays |= {_MODEL + name: array for name, array in model.arrays().items()}
         columns = []
-    places = np.repeat(start - (kept.cumsum() - kept), kept) + np.arange(kept.sum())
+    places = span_indices(start, kept)
     packed = ((f"outputs/{row}", column[places]) for row, column in enumerate(columns))
     sizes = [array.nbytes for array in arrays.values()] + [places.nbytes] * len(columns)
     data = {

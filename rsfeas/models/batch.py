@@ -54,6 +54,11 @@ class Batch:
         return ndtri(self.uniform(draw))
 
 
+def span_indices(first: Ints, sizes: Ints) -> Ints:
+    """first[j], first[j] + 1, … for sizes[j] places, one span after another."""
+    return np.repeat(first - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
 @kernel
 def _uniforms(start: Ints, stop: Ints, key: Keys, draw: int, size: int) -> Floats:
     values = np.empty(size)

@@ -8,7 +8,7 @@ import numpy as np
 from rsfeas.checkpoints import CHECKPOINTS
 from rsfeas.compiled import Ints
 from rsfeas.errors import InputError
-from rsfeas.models.batch import Batch, Outputs
+from rsfeas.models.batch import Batch, Outputs, span_indices
 from rsfeas.sampling.sampler import Sampler
 
 SHARE = 0.01
@@ -30,8 +30,7 @@ def check_same_model(sampler: Sampler) -> None:
         fresh = model.run(batch)
         if fresh.keys() != store.outputs.keys():
             raise _changed(f"it returns the outputs {list(fresh)}, not {list(store.outputs)}")
-        before = batch.sizes.cumsum() - batch.sizes
-        positions = np.repeat(batch.start - before, batch.sizes) + np.arange(batch.size)
+        positions = span_indices(batch.start, batch.sizes)
         stored = {name: store.column(name)[store.start[batch.rows] + positions] for name in fresh}
         differing = _differing(fresh, stored)
         if differing.keys() - unsteady and not model.cheap:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rsfeas.compiled import Floats, Ints, kernel
 from rsfeas.errors import ModelError, unknown_name
-from rsfeas.models.batch import Batch, Outputs
+from rsfeas.models.batch import Batch, Outputs, span_indices
 
 UNLIMITED = np.iinfo(np.int64).max
 
@@ -54,8 +54,7 @@ class Store:
 
     def gather(self, output: str, counts: Ints) -> Floats:
         """The first counts[i] outputs of every system, one system after another."""
-        before = np.cumsum(counts) - counts
-        return self.column(output)[np.repeat(self.start - before, counts) + np.arange(counts.sum())]
+        return self.column(output)[span_indices(self.start, counts)]
 
     def packed(self, counts: Ints) -> Floats:
         """Like `gather`, with a row for each output."""

@@ -5,6 +5,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -67,6 +68,58 @@ def test_every_kind_of_source(tmp_path):
     for file in [tmp_path / "runs.dat", io.StringIO(CLEAN), parquet, workbook(Runs=ROWS)]:
         assert costs(file) == COSTS
     assert costs(read_cells(CLEAN.encode())) == COSTS
+
+
+def test_an_old_excel_workbook():
+    book, file = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("Runs")
+    for (row, column), cell in np.ndenumerate(np.array(ROWS, dtype=object)):
+        sheet.write(row, column, cell)
+    book.save(file)
+    assert costs(file) == COSTS
+
+
+@pytest.mark.parametrize("packing", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_an_opendocument_workbook(packing):
+    def cell(value):
+        kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
+        text = f"<text:p>{value}</text:p>"
+        return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text", "manifest")
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", packing) as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", f"<manifest:manifest {spaces}/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Runs">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert costs(file) == COSTS
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN.replace("cost", "coût"), "cp1252"),
+        (CLEAN + "\n" * 1_100_000 + "Créé par moi\n", "cp1252"),
+        (CLEAN.replace(",", "\t").replace("\n", "\r\n"), "utf-16"),
+        (CLEAN.replace(",7.25", ', "7.25"'), "utf-16"),
+    ],
+    ids=["header", "far below", "Unicode text", "quotes"],
+)
+def test_another_encoding_is_asked_about_and_then_read(text, encoding):
+    for wrong in {"utf-8", "cp1252", "utf-16"} - {encoding}:
+        with pytest.raises(UnclearFile, match="Save it as 'CSV UTF-8'") as asked:
+            read_replications(text.encode(encoding), encoding=wrong)
+        assert asked.value.option == "encoding" and encoding in asked.value.choices
+    assert costs(text.encode(encoding), encoding=encoding) == COSTS
 
 
 def test_sheets_and_merged_labels():

@@ -12,6 +12,7 @@ KINDS = {
     "cents": lambda rng, n: rng.normal(500, 50, n).round(2),
     "twelfths": lambda rng, n: rng.binomial(12, 0.8, n) / 12,
     "yes or no": lambda rng, n: rng.integers(2, size=n),
+    "a count times a constant": lambda rng, n: rng.poisson(4, n) * np.pi,
 }
 
 
@@ -29,6 +30,15 @@ def stored(model):
     return model.arrays()["values"][0]
 
 
+def extended(model, file, answer, may_ask):
+    """As a user would, who answers truthfully if asked."""
+    try:
+        return model.extended(file)
+    except UnclearFile as question:
+        assert may_ask and answer in question.choices
+        return model.extended(file, rows=answer)
+
+
 @pytest.mark.parametrize("ids", [True, False])
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_run_counts_once_however_it_arrives(kind, ids):
@@ -43,7 +53,8 @@ def test_each_run_counts_once_however_it_arrives(kind, ids):
         (frame, {"float_format": "%.9g"}, 30),
         (frame, {}, 0),
     ]:
-        model = model.extended(saved(part, ids, **options))
+        answer, coarse = "new" if new == len(part) else "cumulative", kind != "continuous"
+        model = extended(model, saved(part, ids, **options), answer, coarse and not ids)
         assert (model.added.new, model.added.repeated) == (new, len(part) - new)
     assert np.allclose(stored(model), frame.y, rtol=1e-8, atol=0)
 
@@ -54,7 +65,45 @@ def test_distinct_runs_with_equal_values_all_count(kind, ids):
     for seed in range(5):
         model = read_replications(saved(runs(kind, 10, seed), ids))
         more = runs(kind, 40, seed + 100).assign(Rep=lambda rows: rows.Rep + 10)
-        assert set(model.extended(saved(more, ids)).counts.values()) == {50}
+        longer = extended(model, saved(more, ids), "new", kind != "continuous" and not ids)
+        assert set(longer.counts.values()) == {50}
+
+
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_distinct_run_of_a_small_table_is_dropped(kind, ids):
+    for n in (3, 4, 6, 10):
+        frame = runs(kind, 2 * n, seed=n)
+        try:
+            model = read_replications(saved(frame[frame.Rep <= n], ids))
+            longer = extended(model, saved(frame[frame.Rep > n], ids), "new", may_ask=not ids)
+        except UnclearFile as error:
+            # Three runs with two values cannot show that the output moves in steps.
+            assert (n, ids) == (3, False) and "add a column Replication" in str(error)
+        else:
+            assert sorted(stored(longer)) == sorted(frame.y)
+
+
+@pytest.mark.parametrize("kind", ["often zero", "yes or no", "twelfths"])
+def test_a_small_overlap_without_ids_is_never_guessed_at(kind):
+    frame = runs(kind, seed=3)
+    model, more = read_replications(saved(frame[frame.Rep <= 20], False)), frame[frame.Rep > 18]
+    for rows in (None, "cumulative"):
+        with pytest.raises(InputError, match=r"each run (its own|an) id"):
+            model.extended(saved(more, False), rows=rows)
+
+
+def test_what_a_shuffled_export_adds_is_in_no_particular_order():
+    frame = runs("yes or no", 1000).assign(y=lambda rows: rows.y * (rows.Rep > 400))
+    model = read_replications(saved(frame[frame.Rep <= 400], False))
+    longer = model.extended(saved(frame.sample(frac=1, random_state=1), False), rows="cumulative")
+    assert abs(longer.sample("01").y[400:500].mean() - 0.5) < 4 * 0.05
+
+
+def test_one_row_twice_without_ids_is_put_to_the_user():
+    frame = runs(n=4)
+    with pytest.raises(InputError, match=r"rows 3, 14 have the same values.*delete the copies"):
+        read_replications(saved(pd.concat([frame, frame[1:2]]), ids=False))
 
 
 @pytest.mark.parametrize("ids", [True, False])
@@ -66,11 +115,12 @@ def test_a_block_pasted_twice_counts_once(kind, ids):
     assert model.added.repeated == 90
 
 
-@pytest.mark.parametrize("kind", ["continuous", "often zero", "cents"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_shuffled_cumulative_export_without_ids(kind):
     frame = runs(kind)
     model = read_replications(saved(frame[frame.Rep <= 15], ids=False))
-    longer = model.extended(saved(frame.sample(frac=1, random_state=1), ids=False))
+    shuffled = saved(frame.sample(frac=1, random_state=1), ids=False)
+    longer = extended(model, shuffled, "cumulative", kind not in ("continuous", "often zero"))
     assert sorted(stored(longer)) == sorted(frame.y)
     assert longer.sample("02")[:15].equals(model.sample("02"))
 
@@ -89,7 +139,7 @@ def test_an_outcome_that_recurs_with_many_digits_is_not_a_repeat(ids):
     frame.loc[frame.Rep.isin([2, 5, 17]), "y"] = np.pi
     assert read_replications(saved(frame[frame.Rep <= 10], ids)).added.repeated == 0
     model = read_replications(saved(frame[frame.Rep <= 3], ids))
-    assert model.extended(saved(frame[frame.Rep > 3], ids)).added.repeated == 0
+    assert extended(model, saved(frame[frame.Rep > 3], ids), "new", not ids).added.repeated == 0
 
 
 def test_a_spreadsheet_may_drop_zeros_digits_and_the_id_column():

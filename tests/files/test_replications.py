@@ -7,7 +7,6 @@ import pytest
 from rsfeas import InputError, read_replications
 from rsfeas.models.batch import Batch
 from rsfeas.models.files.cells import read_cells
-from rsfeas.models.files.layout import candidates
 from rsfeas.models.table import TableModel
 
 
@@ -95,13 +94,18 @@ def test_several_columns_can_name_the_system(dropped):
 
 def test_the_proposal_can_be_corrected():
     cells = read_cells(grid().to_csv(index=False).encode())
-    assert {"s", "S"} <= set(candidates(cells).system)
-    assert "cost" not in candidates(cells).system + candidates(cells).replication
+    assert read_replications(cells).layout.system == ("s", "S")
     assert read_replications(cells, "s", "").counts == {"5": 12, "20": 12, "30": 12}
     with pytest.raises(InputError, match=r"rows 2 and 8 are the same replication.*system="):
         read_replications(cells, "s")
     with pytest.raises(InputError, match="Did you mean 'Replication'"):
         read_replications(cells, replication="Replicaton")
+
+
+def test_a_column_for_each_scenario_gets_a_hint():
+    model = read_replications(b"Rep,Base,More staff\n1,2.5,3.5\n2,3.1,4.2\n")
+    assert "'Base' and 'More staff' are scenarios" in model.notes[-1]
+    assert not any("are scenarios" in note for note in read(runs()).notes)
 
 
 def test_a_partly_blank_output_is_never_used():

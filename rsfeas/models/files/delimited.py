@@ -14,19 +14,13 @@ import pyarrow.compute as pc
 
 from rsfeas.errors import InputError
 from rsfeas.models.files.grid import SAMPLE_ROWS, Grid, header_end
-from rsfeas.models.files.source import (
-    Content,
-    Options,
-    UnclearFile,
-    require_shape,
-)
+from rsfeas.models.files.source import Content, Options, UnclearFile, require_shape
 
 SAMPLE_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True)
 class _Dialect:
-    encoding: str
     separator: str
     width: int
     skipped_lines: int
@@ -36,24 +30,27 @@ class _Dialect:
 
 def read_text(name: str, data: Content, options: Options) -> Grid:
     try:
+        if options.encoding != "utf-8":
+            data = io.TextIOWrapper(io.BytesIO(data), options.encoding, newline="").read().encode()
         return _read(name, data, options)
-    except (csv.Error, pa.ArrowInvalid, UnicodeError, LookupError) as error:
-        if isinstance(error, csv.Error | pa.ArrowInvalid) and "UTF8" not in str(error):
-            cause = f"Is a quote left open? ({error})"
-            raise InputError(f"Cannot read {name} as a table. {cause}") from None
+    except (csv.Error, pa.ArrowInvalid) as error:
+        cause = f"Is a quote left open? ({error})"
+        raise InputError(f"Cannot read {name} as a table. {cause}") from None
+    except (UnicodeError, LookupError):
         raise UnclearFile(
-            f"Cannot read {name} as text ({error}). Save it as 'CSV UTF-8', or name its "
-            "encoding, such as encoding='cp1252' or encoding='utf-16'.",
+            f"Cannot read {name}: it is not {options.encoding.upper()} text, a workbook or "
+            "Parquet. Save it as 'CSV UTF-8', or say how it was saved. That is encoding='cp1252' "
+            "for Excel's plain CSV on Windows, and encoding='utf-16' for its 'Unicode text'.",
             "encoding",
             ("cp1252", "utf-16"),
         ) from None
 
 
 def _read(name: str, data: Content, options: Options) -> Grid:
-    text = io.TextIOWrapper(io.BytesIO(data[: 5 * SAMPLE_CHARACTERS]), options.encoding, newline="")
-    sample = text.read(SAMPLE_CHARACTERS).removeprefix("\ufeff")
+    text = io.TextIOWrapper(io.BytesIO(data[: 5 * SAMPLE_CHARACTERS]), "utf-8-sig", newline="")
+    sample = text.read(SAMPLE_CHARACTERS)
     if "\0" in sample:
-        raise InputError(f"Cannot read {name}: it is not UTF-8 text, a workbook or Parquet.")
+        raise UnicodeError("No text has null characters.")
     lines = list(islice(io.StringIO(sample, newline=""), 4 * SAMPLE_ROWS))
     separator = _separator(lines, options.decimal)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -79,7 +76,7 @@ def _read(name: str, data: Content, options: Options) -> Grid:
     numeric = dict.fromkeys(measured, pa.float64())
     if len(data) > SAMPLE_CHARACTERS:
         numeric |= {at: pa.int64() for at, cells in enumerate(distinct) if _are_counts(cells)}
-    dialect = _Dialect(options.encoding, separator, width, ends[above], numeric, mark)
+    dialect = _Dialect(separator, width, ends[above], numeric, mark)
     columns, short = _split(name, data, dialect, above + 1)
     points = separator == "," or width == 1
     return Grid(header, columns, above + 1, points, short, above > 1, mark)
@@ -159,7 +156,6 @@ def _split(
             arrow_csv.ReadOptions(
                 column_names=names,
                 skip_rows=dialect.skipped_lines,
-                encoding=dialect.encoding,
                 use_threads=tidy,
                 block_size=1 << 20,
             ),
@@ -179,6 +175,7 @@ def _split(
     try:
         table = parse(tidy=True)
     except pa.ArrowInvalid:
+        str(data, "utf-8")  # Arrow would report another encoding as a fault in the table.
         # To say where a file is untidy takes its text, and Arrow numbers rows only on one thread.
         table = parse(tidy=False)
     columns = [column.combine_chunks() for column in table.columns]

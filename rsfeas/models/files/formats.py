@@ -37,11 +37,12 @@ def read_workbook(name: str, data: bytes, options: Options) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        if data.startswith(b"PK"):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            require_size(name, "bytes, once unpacked,", unpacked, MAX_UNPACKED_BYTES)
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist() if data.startswith(b"PK") else []
+        unpacked = sum(part.file_size for part in parts)
+        require_size(name, "bytes, once unpacked,", unpacked, MAX_UNPACKED_BYTES)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        merges = b"opendocument" not in data[:200]
+        # Calamine cannot read the merged cells of an .ods file.
+        merges = all(part.filename != "content.xml" for part in parts)
         sheet = book.get_sheet_by_name(
             _sheet_name(name, book, options.sheet), load_merged_cells=merges
         )

@@ -6,9 +6,7 @@ import pyarrow as pa
 
 from rsfeas.errors import InputError
 from rsfeas.models.files.header import find_header
-from rsfeas.models.files.source import (
-    Options,
-)
+from rsfeas.models.files.source import Options
 
 SAMPLE_ROWS = 250
 

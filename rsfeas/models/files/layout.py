@@ -7,7 +7,7 @@ import numpy as np
 
 from rsfeas.compiled import Flags, Ints
 from rsfeas.errors import InputError
-from rsfeas.models.files.cells import SUMMARY, Cells
+from rsfeas.models.files.cells import SUMMARY, Cells, match_name
 from rsfeas.models.files.header import is_unnamed
 
 _NUMBER = "(number|num|no|nr|id|index|idx)?"
@@ -45,14 +45,6 @@ class Layout:
     @property
     def keys(self) -> list[str]:
         return [*self.system, *self.output, *filter(None, [self.replication])]
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """Columns worth offering for each role, in the file's order."""
-
-    system: list[str]
-    replication: list[str]
 
 
 def propose_layout(
@@ -97,15 +89,28 @@ def propose_layout(
     )
 
 
-def candidates(cells: Cells) -> Candidates:
-    proposed = propose_layout(cells)
-    columns = [column for column in cells.header if not cells.is_blank(column)]
-    repeating = [c for c in columns if 2 * len(cells.coded(c)[1]) <= len(cells)]
-    whole = [c for c in columns if cells.matches(c, r"^\D*\d+$").mean() > 0.5]
-    return Candidates(
-        [c for c in columns if c in proposed.system or c in repeating],
-        [c for c in columns if c == proposed.replication or c in whole],
-    )
+def layout_like(
+    before: Layout,
+    cells: Cells,
+    system: Names | None,
+    replication: str | None,
+    output: Names | None,
+    value: str | None,
+) -> Layout:
+    """An earlier file's layout, as far as this file has the same columns."""
+
+    def same(*names: str | None) -> list[str] | None:
+        found = [match_name(name, cells.header) for name in names if name]
+        return [name for name in found if name] if found and all(found) else None
+
+    if system is None:
+        system = same(*before.system) if before.system else []
+    if replication is None and (found := same(before.replication)):
+        [replication] = found
+    if value is None and output is None and (found := same(*before.output, before.value)):
+        output, value = found[:-1], found[-1]
+    ignore = [name for old in before.ignore for name in same(old) or []]
+    return propose_layout(cells, system, replication, output, value, ignore)
 
 
 def summary_rows(cells: Cells, system: Sequence[str], replication: str | None) -> Flags:

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from rsfeas.compiled import Flags, Floats, Ints
-from rsfeas.models.files.codes import all_distinct, first_seen, pair_codes
+from rsfeas.models.files.codes import all_distinct, first_seen, is_first, pair_codes
 from rsfeas.models.files.runs import Runs
 
 COINCIDENCE = 1e-3
 """The most chance matches to expect in a whole table among the runs that count as telling."""
+CERTAIN_BITS = 30
+"""Evidence, as −log₂ of its chance among fresh runs, that shows runs to be repeats."""
 
 
 def resolution(*parts: Floats) -> Floats:
@@ -84,7 +86,8 @@ def telling(runs: Runs, units: Floats, pairs: float, copies: int = 1) -> Flags:
     """Runs with a value so finely measured that no other run would give it by chance.
 
     Two values agree by chance about unit / spread of the time, and `pairs` pairs are compared.
-    That fails for a value that recurs (more than `copies` times), and for a ratio of small counts.
+    That fails for a value that recurs (more than `copies` times), for a ratio of small counts,
+    and for a count times a constant.
     """
     found = np.zeros(len(runs), dtype=bool)
     for values, unit in zip(runs.values, units, strict=True):
@@ -92,12 +95,28 @@ def telling(runs: Runs, units: Floats, pairs: float, copies: int = 1) -> Flags:
         fine = ~found & (pairs * unit < COINCIDENCE * spread)
         if fine.any():
             ties = pair_codes(runs.system, values.view(np.int64))
-            fine &= np.bincount(ties)[ties] <= copies
-            found[fine] = ~_is_simple_ratio(values[fine], unit)
+            fine &= ~_is_stepped(runs.system, values, unit)
+            fine[fine] = ~_is_simple_ratio(values[fine], unit)
+            recurs = np.bincount(ties)[ties] > copies
+            # One value may be what happens when nothing fails; more show a discrete output.
+            if np.bincount(runs.system[fine & recurs & is_first(ties)]).max(initial=0) < 2:
+                found |= fine & ~recurs
     return found
 
 
-def _is_simple_ratio(values: Floats, unit: float) -> Flags:
+def _is_stepped(system: Ints, values: Floats, unit: float) -> Flags:
+    """Whether the run's system has three or more values, all a few equal steps apart."""
+    groups = pd.Series(values).groupby(system)
+    low, high = (groups.transform(end).to_numpy() for end in ("min", "max"))
+    inner = (low < values) & (values < high)
+    span = (high - low)[inner]
+    stepped = _is_simple_ratio((values - low)[inner] / span, 2 * unit / span)
+    size = system.max() + 1
+    on, off = (np.bincount(system[inner], flags, size) > 0 for flags in (stepped, ~stepped))
+    return (on & ~off)[system]
+
+
+def _is_simple_ratio(values: Floats, unit: float | Floats) -> Flags:
     """Whether a continued fraction reaches the value far sooner than it would by chance."""
     most = np.sqrt(0.02 / unit)
     simple = np.zeros(len(values), dtype=bool)
@@ -114,3 +133,15 @@ def _is_simple_ratio(values: Floats, unit: float) -> Flags:
 def surprise(system: Ints, labels: Ints) -> Floats:
     """Each run's −log₂ chance of being drawn again, going by its system's own frequencies."""
     return np.log2(np.bincount(system)[system] / np.bincount(labels)[labels])
+
+
+def is_sorted(runs: Runs) -> bool:
+    """Whether some output only rises, or only falls, within every system, as after a sort."""
+    order = np.argsort(runs.system, kind="stable")
+    system = runs.system[order]
+    for values in runs.values:
+        steps = np.diff(values[order]) * (np.diff(system) == 0)
+        varying = np.isin(system, system[1:][steps != 0]).sum()
+        if varying >= 10 and (steps.min() >= 0 or steps.max() <= 0):
+            return True
+    return False

@@ -1,136 +1,129 @@
-"""Which runs of a new file are stored ones, when only their values can say."""
+"""Which runs of a new file are stored ones, when ids do not say.
+
+Only what is certain is decided: runs that share no values with the stored ones are new, and runs
+whose order or digits are beyond coincidence are repeats. Anything else is put to the user.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.errors import InputError
 from rsfeas.models.files.codes import occurrence
-from rsfeas.models.files.likeness import shared_labels, surprise, telling
+from rsfeas.models.files.likeness import CERTAIN_BITS, is_sorted, shared_labels, surprise, telling
 from rsfeas.models.files.runs import Runs
 from rsfeas.models.files.source import UnclearFile
 
 ROWS = ("new", "cumulative")
-LIKELY_BITS = 10
-"""Evidence, as −log₂ of its chance among fresh runs, that shows runs to be repeats."""
-CERTAIN_BITS = 30
-"""Evidence that overrules ids, or the user's word, that they are new."""
+_MOST_ENDINGS = 200
+"""Each ending that is tried is one more chance of a coincidence."""
 
 
 def overlap(old: Runs, batch: Ints, new: Runs, units: Floats, rows: str | None) -> Flags:
-    """The new runs that are old ones. `batch` numbers the upload that gave each old run."""
+    """The new runs that are old ones. Both are in their files' order.
+
+    `batch` numbers the upload that gave each old run, and `rows` is the user's word on the file.
+    """
+    present = np.isin(old.system, new.system)
+    if not present.any():
+        return np.zeros(len(new), dtype=bool)
+    old, batch = old.take(present), batch[present]
     was, now = shared_labels(old, new, units)
     stored = np.bincount(was, minlength=now.max() + 1)
     offered = np.bincount(now, minlength=len(stored))
     matched = occurrence(now) < stored[now]
-    if rows == "cumulative" or not matched.any():
-        return matched
-    numbered = old.numbered and new.numbered
-    needed = CERTAIN_BITS if numbered or rows == "new" else LIKELY_BITS
-    size = max(old.system.max(), new.system.max()) + 1
-    pairs = np.bincount(old.system, minlength=size) * np.bincount(new.system, minlength=size)
-    present, back = pairs[old.system] > 0, occurrence(was) < offered[was]
-    contained = bool(matched.all() or back[present].all())
-    singles = matched & (stored[now] == 1) & (offered[now] == 1)
-
-    # Digits beyond coincidence. One such run in a system may be an outcome that recurs.
-    sure = singles & np.isin(now, was[telling(old, units, float(pairs.sum()))])
-    sure &= (np.bincount(new.system, sure) >= 2)[new.system] | bool(np.all(singles))
-
-    # The same runs in the same order.
-    opening, bits = _same_opening(old, batch, was, new, now)
-    if opening.any() and (bits >= needed or sure.any()) and not np.any(sure & ~opening):
-        return opening
-    if numbered and not sure.any():
-        return sure
-
-    # More runs in common than chance gives, in any order: Chernoff's bound for a Poisson count.
-    hits = len(np.unique(now[matched]))
-    expected = pairs.sum() * _tie_rate(old, was, new, now, units)
-    striking = hits > expected and hits * np.log2(hits / expected / np.e) + expected >= needed
-    only_singles = np.array_equal(singles, matched)
-    if (sure.any() or striking) and (contained or (only_singles and expected < 0.1 and sure.any())):
+    if not matched.any():
         return matched
 
-    whole = [
-        number for number in np.unique(batch[present]) if back[present & (batch == number)].all()
-    ]
-    same_rows = any(np.sum(batch == number) == len(new) for number in whole)
-    doubtful = sure.any() or striking or bits >= 0 or same_rows or (whole and is_sorted(new))
-    if rows == "new" or not doubtful:
-        return sure
+    singles = (stored[now] == 1) & (offered[now] == 1)
+    pairs = np.bincount(new.system)[old.system].sum()
+    fine = singles & telling(new, units, pairs) & np.isin(now, was[telling(old, units, pairs)])
+    # One such run in a system may be an outcome that recurs, as when nothing fails.
+    sure = fine & ((np.bincount(new.system, fine) >= 2)[new.system] | singles.all())
+
+    # Sorted files open alike whatever their seeds.
+    for stretch, is_ending in () if is_sorted(new) else _stretches(old, batch, was == now[0]):
+        opening = _opening(old, was, stretch, new, now)
+        if opening.any() and not (is_ending and sure[~opening].any()):
+            if not is_ending:
+                rest = new.take(~opening)
+                opening[~opening] = overlap(old.take(~stretch), batch[~stretch], rest, units, rows)
+            return opening
+
+    # Counting equal values is right only if the file has all the stored runs, is one upload again,
+    # or shares no value that may recur, such as a whole number.
+    uploads = (np.sort(was[batch == number]) for number in np.unique(batch))
+    whole = np.all(offered >= stored) or any(np.array_equal(one, np.sort(now)) for one in uploads)
+    unusual = singles & np.any(new.values % 1 != 0, axis=0) if sure.any() else fine
+    if (sure.any() or rows == "cumulative") and (whole or np.array_equal(fine | unusual, matched)):
+        return _any_of_equals(matched, new, now)
+    if rows == "cumulative" or sure.sum() >= 3:
+        raise InputError(
+            "The file has only some of the earlier runs of its scenarios, and its values cannot "
+            "show which of its runs are new. Export all the runs, or only the new ones, or give "
+            "each run an id that stays the same from file to file."
+        )
+    if rows == "new" or (old.numbered and new.numbered and not sure.any()):
+        return np.zeros(len(new), dtype=bool)
     raise UnclearFile(
         f"{matched.sum():,} of these {len(new):,} runs have the same values as stored ones, and "
-        "it is not clear which are the same runs. Give each run its own replication id, or pass "
-        "rows='new' if all are further runs, or rows='cumulative' if the file holds earlier "
-        "runs too.",
+        "no replication id says whether they are the same runs. Give each run its own id, or pass "
+        "rows='new' if all are further runs, or rows='cumulative' if the file holds all the "
+        "earlier runs too.",
         "rows",
         ROWS,
     )
 
 
-def _tie_rate(old: Runs, was: Ints, new: Runs, now: Ints, units: Floats) -> float:
-    """The chance that two distinct runs of a system are equal: as seen, or as rounding implies."""
+def _stretches(old: Runs, batch: Ints, starts: Flags) -> Iterator[tuple[Flags, bool]]:
+    """Stored runs that a file might open with, and whether they end each system's runs.
 
-    def pairs(*codes: Ints) -> float:
-        return float(sum(counts @ (counts - 1) for counts in map(np.bincount, codes)))
-
-    seen = pairs(was, now) / max(pairs(old.system, new.system), 1)
-    spread = pd.DataFrame(old.values.T).groupby(old.system).std().fillna(0).to_numpy()
-    implied = (units / np.maximum(spread, units)).min(axis=1).mean()
-    return max(seen, implied)
-
-
-def _same_opening(old: Runs, batch: Ints, was: Ints, new: Runs, now: Ints) -> tuple[Flags, float]:
-    """The new runs that open each system as stored runs did, and how surprising that is.
-
-    They are whole uploads, or the end of the latest. The surprise is −1 unless every system opens
-    so and either whole uploads match or the evidence outweighs the search for it.
+    They are all the runs, the last few of each system from one of `starts`, or one upload.
     """
-    bits = surprise(old.system, was)
-    stored = pd.Series(old.system).groupby(old.system).indices
-    opening, nothing = np.zeros(len(new), dtype=bool), (np.zeros(len(new), dtype=bool), -1.0)
+    yield np.ones(len(old), dtype=bool), True
+    from_end = occurrence(old.system[::-1])[::-1]
+    for length in np.unique(from_end[starts])[::-1][:_MOST_ENDINGS]:
+        yield from_end <= length, True
+    for number in np.unique(batch):
+        yield batch == number, False
+
+
+def _opening(old: Runs, was: Ints, stretch: Flags, new: Runs, now: Ints) -> Flags:
+    """The new runs that repeat the stretch in order, if every system does so beyond coincidence."""
+    found = np.zeros(len(new), dtype=bool)
+    within = np.flatnonzero(stretch)
+    if len(own := within[old.system[within] == new.system[0]]):
+        first = now[new.system == new.system[0]]
+        if not np.array_equal(was[own[: len(first)]], first[: len(own)]):
+            return found  # Most stretches fail at the first system, which is quick to see.
+    bits, offered = surprise(old.system, was), _by_system(new.system)
     patterns: dict[bytes, float] = {}
-    searched = False
-    for system, offered in pd.Series(new.system).groupby(new.system).indices.items():
-        if system not in stored:
-            continue
-        own = stored[system][np.lexsort((old.row[stored[system]], batch[stored[system]]))]
-        done = 0
-        for block in np.split(own, np.flatnonzero(np.diff(batch[own])) + 1):
-            block = block[: len(offered) - done]
-            if len(block) and np.array_equal(was[block], now[offered[done : done + len(block)]]):
-                done += len(block)
-                # Under common random numbers systems share a pattern, which is evidence only once.
-                patterns[old.values[:, block].tobytes()] = bits[block].sum()
-        if not done:
-            done, searched = _shared_end(was[own], now[offered]), True
-            if not done:
-                return nothing
-            patterns[old.values[:, own[-done:]].tobytes()] = bits[own[-done:]].sum() - np.log2(
-                len(own)
-            )
-        opening[offered[:done]] = True
-    total = sum(patterns.values())
-    return nothing if searched and total < LIKELY_BITS else (opening, total)
+    for system, places in _by_system(old.system[within]).items():
+        own = within[places][: len(offered[system])]
+        opening = offered[system][: len(own)]
+        if not np.array_equal(was[own], now[opening]):
+            return np.zeros(len(new), dtype=bool)
+        found[opening] = True
+        # Under common random numbers systems share a pattern, which is evidence only once.
+        patterns[old.values[:, own].tobytes()] = bits[own].sum()
+    return found & (sum(patterns.values()) >= CERTAIN_BITS)
 
 
-def _shared_end(old: Ints, new: Ints) -> int:
-    """The length of the longest end of `old` that `new` starts with."""
-    starts = np.arange(max(len(old) - len(new), 0), len(old))
-    for offset in range(min(len(new), 64)):
-        at = starts + offset
-        starts = starts[(at >= len(old)) | (old[at.clip(max=len(old) - 1)] == new[offset])]
-    ends = (old[start:] for start in starts[:100])
-    return next((len(end) for end in ends if np.array_equal(end, new[: len(end)])), 0)
+def _by_system(system: Ints) -> dict:
+    return pd.Series(system).groupby(system).indices
 
 
-def is_sorted(runs: Runs) -> bool:
-    """Whether some output only rises, or only falls, within every system, as after a sort."""
-    order = np.argsort(runs.system, kind="stable")
-    system = runs.system[order]
-    for values in runs.values:
-        steps = np.diff(values[order]) * (np.diff(system) == 0)
-        varying = np.isin(system, system[1:][steps != 0]).sum()
-        if varying >= 10 and (steps.min() >= 0 or steps.max() <= 0):
-            return True
-    return False
+def _any_of_equals(matched: Flags, new: Runs, now: Ints) -> Flags:
+    """As many runs of each value as were matched, drawn at random unless they open the file.
+
+    Always taking the first of equal runs from a shuffled file would leave its rare values in front.
+    """
+    counts = np.bincount(new.system, matched)
+    if np.array_equal(matched, occurrence(new.system) < counts[new.system]):
+        return matched
+    order = np.random.default_rng(0).permutation(len(new))
+    drawn = np.empty(len(new), dtype=bool)
+    drawn[order] = occurrence(now[order]) < np.bincount(now, matched)[now[order]]
+    return drawn

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from rsfeas.compiled import Flags, Floats, Ints
+from rsfeas.models.files.cells import rows_text
 from rsfeas.models.files.codes import is_first, occurrence, pair_codes
 from rsfeas.models.files.likeness import (
+    CERTAIN_BITS,
     agree,
     exact_labels,
     resolution,
     surprise,
     telling,
 )
-from rsfeas.models.files.overlap import CERTAIN_BITS, overlap
+from rsfeas.models.files.overlap import overlap
 from rsfeas.models.files.runs import NO_ID, Runs, Upload
 from rsfeas.models.files.source import UnclearFile
 
@@ -39,11 +41,11 @@ def repeats_within(upload: Upload) -> Flags:
                     "replication='' to read the file without ids."
                 )
     kept = np.flatnonzero(~repeated)
-    repeated[kept] = _copies(runs.take(kept) if repeated.any() else runs)
+    repeated[kept] = _copies(upload.name, runs.take(kept) if repeated.any() else runs)
     return repeated
 
 
-def _copies(runs: Runs) -> Flags:
+def _copies(name: str, runs: Runs) -> Flags:
     """Runs whose values show them to be copies, whatever their ids say."""
     labels = exact_labels(runs)
     again = ~is_first(labels)
@@ -57,14 +59,23 @@ def _copies(runs: Runs) -> Flags:
         doubled = ~single & (np.bincount(runs.system, sure) >= 6)
         return doubled[runs.system] & (2 * occurrence(labels) >= np.bincount(labels)[labels])
     copies = np.zeros(len(runs), dtype=bool)
-    bits = surprise(runs.system, labels) + CERTAIN_BITS * sure / 2
+    # Three runs with telling digits are as good as certain.
+    bits = surprise(runs.system, labels) + CERTAIN_BITS * sure / 3
     while size := _pasted_block(labels[~copies], bits[~copies]):
         copies[np.flatnonzero(~copies)[size : 2 * size]] = True
+    again &= ~copies
+    twins = np.bincount(runs.system, again & sure)
+    only_twins = again.any() and sure[again].all()
+    if only_twins and twins.max() >= 3:
+        return copies | again
     # One pair in each of several systems may be an outcome that recurs, as when nothing fails.
-    twins = again & sure & ~copies
-    lone = np.sum(again & ~copies) == 1 and len(runs) >= 20
-    several = np.bincount(runs.system, twins) >= 2
-    return copies | (twins & (several[runs.system] | lone))
+    if twins.max() >= 2 or (only_twins and again.sum() == 1):
+        rows = runs.row[labels == labels[again & sure][0]]
+        raise UnclearFile(
+            f"In {name}, {rows_text(rows)} have the same values, to many digits. If some runs are "
+            "there twice, delete the copies. If not, add a column Replication that numbers them."
+        )
+    return copies
 
 
 def _pasted_block(labels: Ints, bits: Floats) -> int:
@@ -90,7 +101,7 @@ def repeats_across(old: Runs, batch: Ints, upload: Upload, rows: str | None) -> 
     new = upload.runs
     parts = [old.values[:, batch == number] for number in np.unique(batch)]
     units = resolution(new.values, *parts)
-    repeated, unmatched = np.zeros(len(new), dtype=bool), np.isin(old.system, new.system)
+    repeated, unmatched = np.zeros(len(new), dtype=bool), np.ones(len(old), dtype=bool)
     if new.numbered:
         both = old.join(new)
         run = pair_codes(both.system, both.id)
@@ -108,9 +119,10 @@ def repeats_across(old: Runs, batch: Ints, upload: Upload, rows: str | None) -> 
                 ("new",),
             )
         unmatched[twins] = False
-    if unmatched.any() and not repeated.all():
-        rest = np.flatnonzero(~repeated)
-        repeated[rest] = overlap(old.take(unmatched), batch[unmatched], new.take(rest), units, rows)
+    left, rest = np.flatnonzero(unmatched), np.flatnonzero(~repeated)
+    left = left[np.lexsort((old.row[left], batch[left]))]
+    rest = rest[np.argsort(new.row[rest], kind="stable")]
+    repeated[rest] = overlap(old.take(left), batch[left], new.take(rest), units, rows)
     return repeated
 
 

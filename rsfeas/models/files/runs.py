@@ -87,6 +87,11 @@ def read_runs(cells: Cells, layout: Layout) -> Upload:
         notes.append(f"{len(unusable) - 20:,} more outputs have gaps and cannot be used.")
     if not layout.system:
         notes.append("No column names the system, so all rows are taken as runs of one system.")
+        if len(outputs) > 1 and not layout.value:
+            notes.append(
+                f"If columns such as {outputs[0]!r} and {outputs[1]!r} are scenarios and not "
+                "outputs, put them one under another, beside a column Scenario that names each."
+            )
     return Upload(cells.name, names, outputs, runs, unusable, notes, factors)
 
 
