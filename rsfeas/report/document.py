@@ -165,11 +165,14 @@ def _charts(study: Study, here: Outcome) -> list[Plain]:
         key = "A pale area is only the best estimate among those cleared so far. " * by_cheapest
         charts.append(_chart(title, key + held, figure))
     pick = here.pick.best if here.pick and here.certified else None
-    figure = verdict_map(model, here.answer, pick=pick, height=_HEIGHT)
-    charts.append(_chart(f"Every {model.noun[0]} at these limits", "", figure))
-    key = f"A bar is one {model.noun[0]}'s interval: ● cleared, ✕ not cleared, ◇ undecided."
-    figure = interval_chart(model, here.answer, height=_HEIGHT)
-    return [*charts, _chart("The evidence", key, figure)]
+    drawings = {
+        f"Every {model.noun[0]} at these limits": verdict_map,
+        "The evidence": interval_chart,
+    }
+    return charts + [
+        {"title": title, "drawing": draw(model, here.answer, pick=pick, height=_HEIGHT)}
+        for title, draw in drawings.items()
+    ]
 
 
 def _chart(title: str, words: str, figure: go.Figure) -> Plain:

@@ -6,6 +6,7 @@ from rsfeas import promises, sentences
 from rsfeas.choices import METHODS
 from rsfeas.criteria import Chance, amount, percent
 from rsfeas.errors import InputError
+from rsfeas.library import study_name
 from rsfeas.review import notes
 from rsfeas.study import Limits, Study
 from rsfeas.text import capital
@@ -15,8 +16,7 @@ from rsfeas.version import VERSION
 def limits_of(study: Study, given: Limits | None) -> dict[str, float]:
     """The given limits; else the decision's, the sliders', the last pass's, or the model's own."""
     if given:
-        checked = study.evidence.thresholds(given, single=True)
-        return {name: float(one[0]) for name, one in checked.items()}
+        return notes.checked_limits(study, given)
     decided = notes.decision(study)
     asked = [
         {name: values[0] for name, values in past.thresholds.items()}
@@ -39,7 +39,7 @@ def require_limits(study: Study, given: Limits | None) -> dict[str, float]:
 
 
 def title(study: Study) -> str:
-    return str(study.notes.get("name") or study.model.title)
+    return study_name(study.notes, study.model.title)
 
 
 def meanings(study: Study, limits: Limits) -> list[str]:

@@ -14,6 +14,7 @@ from rsfeas.compiled import Flags, Floats, Ints, Keys
 from rsfeas.errors import InputError
 from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED
 from rsfeas.results import Table
+from rsfeas.review.notes import checked_limits
 from rsfeas.selection.pairs import Pairs
 from rsfeas.selection.selector import NOBODY
 from rsfeas.study import Limits, Study
@@ -87,8 +88,8 @@ def limit_map(study: Study, axes: Mapping[str, Any], limits: Limits | None = Non
     grid = evidence.thresholds(axes)
     if len(grid) > 2:
         raise InputError(f"A map has one or two axes, not {len(grid)}. Give the rest as limits.")
-    given = evidence.thresholds(limits, single=True) if limits else {}
-    held = {name: float(one[0]) for name, one in given.items() if name not in grid}
+    given = checked_limits(study, limits) if limits else {}
+    held = {name: limit for name, limit in given.items() if name not in grid}
 
     def passing(tests: Mapping[str, Flags]) -> _Passing:
         across, *up = (tests[name].T for name in axes)

@@ -41,6 +41,12 @@ class Decision:
     date: str
 
 
+def checked_limits(study: Study, limits: Limits) -> dict[str, float]:
+    """One number for each, or an InputError that says which does not fit its constraint."""
+    checked = study.evidence.thresholds(limits, single=True)
+    return {name: float(one[0]) for name, one in checked.items()}
+
+
 def noted_limits(study: Study, noted: Any) -> dict[str, float]:
     """Those that still fit a constraint, in the study's order."""
     limits = {}
@@ -77,7 +83,7 @@ def with_position(study: Study, position: Position, replacing: str | None = None
         raise InputError("A position needs at least one limit.")
     entry = {
         "name": _within("A position's name", name, LONGEST_NAME),
-        "limits": _checked(study, position.limits),
+        "limits": checked_limits(study, position.limits),
         "note": _within("A note", position.note, LONGEST_NOTE),
     }
     return list((entries | {replacing if replacing in entries else name: entry}).values())
@@ -112,7 +118,7 @@ def decision_note(study: Study, system: str | None, limits: Limits, note: str) -
         raise InputError(f"Choose a {study.model.noun[0]}, or write down what was decided.")
     return {
         "system": None if system is None else study.model.names[study.model.index(system)],
-        "limits": (checked := _checked(study, limits)),
+        "limits": (checked := checked_limits(study, limits)),
         "terms": limits_words(study.settings, checked),
         "note": _within("A note", note, LONGEST_NOTE),
         "date": datetime.date.today().isoformat(),
@@ -126,11 +132,6 @@ def _entries(study: Study) -> dict[str, dict[str, Any]]:
         if name and len(entries) < MOST_POSITIONS:
             entries.setdefault(name, entry)
     return entries
-
-
-def _checked(study: Study, limits: Limits) -> dict[str, float]:
-    checked = study.evidence.thresholds(limits, single=True)
-    return {name: float(one[0]) for name, one in checked.items()}
 
 
 def _text(noted: Any) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rsfeas import sentences
 from rsfeas.review import costs
 from rsfeas.review.limit_map import LimitMap, limit_map
+from rsfeas.review.notes import checked_limits
 from rsfeas.review.steps import between, steps
 from rsfeas.study import Limits, Study
 
@@ -32,9 +33,8 @@ class Price:
 
 def price_of_caution(study: Study, limits: Limits, name: str, other: float) -> Price:
     """Compare `limits` with the same limits but `name` moved to `other`."""
-    moved = float(study.evidence.thresholds({name: other}, single=True)[name][0])
-    given = study.evidence.thresholds(limits, single=True)
-    ends = [*given.get(name, ()), moved]
+    moved, given = checked_limits(study, {name: other})[name], checked_limits(study, limits)
+    ends = [given[name], moved] if name in given else [moved]
     return price_between(study, limit_map(study, {name: steps(study, name, ends)}, limits), ends)
 
 
