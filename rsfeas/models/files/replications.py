@@ -152,13 +152,13 @@ def _ordered(upload: Upload) -> Runs:
 
 def _parameters(outputs: list[str], runs: Runs) -> dict[str, Floats]:
     """The outputs that are fixed within each system and differ between systems."""
-    first = np.flatnonzero(np.diff(runs.system, prepend=-1))
+    first = runs.system.searchsorted(np.arange(runs.system[-1] + 1))
     return {
         name: values[first]
         for name, values in zip(outputs, runs.values, strict=True)
         if len(first) < len(runs)
         and np.ptp(values[first]) > 0
-        and np.array_equal(values, values[first][runs.system])
+        and np.array_equal(np.minimum.reduceat(values, first), np.maximum.reduceat(values, first))
     }
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -156,7 +157,7 @@ def _systems(cells: Cells, layout: Layout, ids: Ints) -> tuple[Ints, list[str], 
         settings = ([f"{column}={text}" for text in texts] for column, texts in parts.items())
         labels = [", ".join(row) for row in zip(*settings, strict=True)] or [ONLY_SYSTEM]
     labels = _one_spelling(labels, groups, ids)
-    names = sorted(set(labels), key=_natural)
+    names = sorted(dict.fromkeys(labels), key=_natural)
     position = pd.Index(names).get_indexer(pd.Index(labels))
     factors = {}
     for column, texts in parts.items():
@@ -187,9 +188,11 @@ def _one_spelling(labels: list[str], groups: Ints, ids: Ints) -> list[str]:
     return [usual[code] for code in folded]
 
 
-def _natural(name: str) -> tuple[list[str | float], str]:
-    parts = _DIGITS.split(name.casefold())
-    return [float(part) if at % 2 else part for at, part in enumerate(parts)], name
+def _natural(name: str) -> tuple[tuple[str | float, ...], str]:
+    """A sort key that puts 'Design 2' before 'Design 10'."""
+    parts: list[Any] = _DIGITS.split(name.casefold())
+    parts[1::2] = map(float, parts[1::2])
+    return tuple(parts), name
 
 
 def _wide(
