@@ -93,7 +93,7 @@ def _threat(pick: Pick, step: Step) -> str | None:
     if kind == "rival":
         return None if rival == NOBODY else str(pick.legend.system(rival))
     names = {"constraint": f"Its {constraint} limit", "unseen": "Too few runs"}
-    return (names | {"bias": "Models disagree"}).get(kind)
+    return (names | {"bias": "Models disagree", "unchecked": "Lead not checked"}).get(kind)
 
 
 def _caption(staging: Staging, step: Step, nominee: str, pitfall: str) -> str:

@@ -121,5 +121,6 @@ class FidelityRun(SelectionRun):
             "rival": f"{rival} might still be {self._better}",
             "unseen": f"{rival} has too few runs to have met a rare outcome",
             "bias": f"The models disagree about {rival} by more than was allowed for",
+            "unchecked": f"{rival} has too few runs at the top fidelity to check its lead",
             "none": "Nothing is left open",
         }[pitfall.kind]

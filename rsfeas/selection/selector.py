@@ -20,9 +20,10 @@ NOBODY = -1
 class Pitfall(NamedTuple):
     """One way in which the nominee can still be wrong."""
 
-    kind: Literal["rival", "constraint", "unseen", "bias", "none"]
+    kind: Literal["rival", "constraint", "unseen", "bias", "unchecked", "none"]
     """A rival may be better; the nominee may break a constraint; it has too few runs to have met
-    a rare bad outcome; a system's fidelities disagree; or nothing is left open."""
+    a rare bad outcome; a system's fidelities disagree; the nominee has too few runs at the top
+    fidelity to show a false bound; or nothing is left open."""
     rival: int = NOBODY
     constraint: str = ""
 

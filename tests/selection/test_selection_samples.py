@@ -1,5 +1,7 @@
 """The samples' truths against simulation, and the hard cases' errors against α."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -51,3 +53,10 @@ def test_the_default_is_not_wrong_more_often_than_promised(key):
     summary = Summary.of(map(next(iter(case.methods.values())), range(50)))
     assert summary.error_interval[0] <= case.alpha
     assert summary.undecided < 3 or key == "tie"
+
+
+@pytest.mark.parametrize("told_noise", [False, True])
+def test_a_false_bound_that_makes_the_lead_is_nearly_always_reported(told_noise):
+    instance = replace(SAMPLES["misleading-model"].instance, bounds=[0, 0], told_noise=told_noise)
+    picks = [instance.start(seed).advance() for seed in range(20)]
+    assert sum(bool(pick.contradictions) for pick in picks) >= 18

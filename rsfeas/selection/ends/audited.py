@@ -12,6 +12,9 @@ from rsfeas.selection.selector import Pitfall
 
 SUSPICIOUS = 2.0
 """A misfit of two standard errors is looked into before the run may stop."""
+AUDIT_ERRORS, LONGEST_AUDIT = 2.0, 50
+"""The pick is run at the top fidelity until its lead is this many standard errors of those runs, so
+that a false bound which made the lead would show; but no more often than the second number."""
 TOP_PREMIUM = 3.0
 """The top fidelity is bought when it is this many times the better value. It has the fewest runs,
 so a draw flatters it most."""
@@ -32,9 +35,20 @@ class AuditedFidelity(MultiFidelity):
         return Information(measurements, _greedy(measurements, terms, tally.counts, self._prices))
 
     def doubt(self, tally: Tally, weighed: Nomination, closed: bool) -> Doubt | None:
-        """Sample a system whose fidelities disagree, until they agree or a bound is refuted."""
-        if weighed.answerable:
+        doubt = None if weighed.answerable else self._doubt_bounds(tally, closed)
+        return doubt or (self._doubt_lead(tally, weighed.nominee) if closed else None)
+
+    def _doubt_lead(self, tally: Tally, nominee: int) -> Doubt | None:
+        weights, top = self.weights(tally), self.measurements[nominee, -1]
+        truths, _ = self.fit(tally.means, weights)
+        lead = truths[nominee] - np.delete(truths, nominee).max() + self.tolerance
+        errors = lead * np.sqrt(weights[0, nominee, -1])
+        if errors >= AUDIT_ERRORS or tally.counts[top] >= LONGEST_AUDIT:
             return None
+        return Doubt(Pitfall("unchecked", nominee), tally.extension(top, LONGEST_AUDIT))
+
+    def _doubt_bounds(self, tally: Tally, closed: bool) -> Doubt | None:
+        """Sample a system whose fidelities disagree, until they agree or a bound is refuted."""
         _, terms = self.fit(tally.means, self.trusted_weights(tally))
         misfits = terms.sum(axis=1)
         system, level = int(misfits.argmax()), self.joint_threshold(tally.counts.sum())

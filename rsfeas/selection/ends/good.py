@@ -18,6 +18,7 @@ class GoodSelection(Problem):
         super().__init__(systems, np.ones(systems), alpha)
         self.tolerance = tolerance
         self._known = None if sds is None else np.broadcast_to(sds, systems) ** 2.0
+        self.basis = "approximate" if sds is None else "calibrated"
         self.first_count = 20 if sds is None else 1
         self._seasoned = seasoned_count(systems, alpha)
 
