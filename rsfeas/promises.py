@@ -19,7 +19,10 @@ def guarantee(
 ) -> Guarantee:
     if seen or not in_method:
         return Guarantee("none", SEEN_DATA if seen else LATER_MPB_PASS)
-    claim = f"With {percent(settings.confidence)} confidence, no verdict in this study is wrong"
+    # A constraint that was not asked about, or another pass of MPB, may have a weaker basis.
+    whole = len(asked) == len(settings.constraints) and not settings.method.startswith("mpb")
+    scope = "study" if whole else "answer"
+    claim = f"With {percent(settings.confidence)} confidence, no verdict in this {scope} is wrong"
     if settings.method == "rf":
         return Guarantee("approximate", f"{claim}. That is approximate: RF assumes normal batches.")
     if any(isinstance(settings.constraints[name], Mean) for name in asked):
@@ -35,7 +38,8 @@ def edges(constraint: Constraint, threshold: float, band: str) -> tuple[str, str
     digits = next(
         (n for n in range(3, 15) if abs(float(f"{lo:.{n}g}") - lo) < abs(hi - lo) / 20), 15
     )
-    return constraint.format(lo, digits), constraint.format(hi, 6 if band == "safe" else digits)
+    limit_digits = max(digits, 6) if band == "safe" else digits
+    return constraint.format(lo, digits), constraint.format(hi, limit_digits)
 
 
 def band_words(constraint: Constraint, threshold: float, band: str) -> str:

@@ -8,7 +8,10 @@ from rsfeas.errors import InputError, require_choice
 from rsfeas.evidence import OBJECTIVE
 from rsfeas.models.table import TableModel
 from rsfeas.settings import Settings
+from rsfeas.streams import stream_key
 from rsfeas.study import Study
+
+_FRESH_SEEDS = range(10**8, 10**9)
 
 
 def revise(study: Study, **changes: Any) -> Study:
@@ -21,7 +24,7 @@ def revise(study: Study, **changes: Any) -> Study:
     new = revised.settings
     if (new.seed, new.crn) != (old.seed, old.crn) and study.sampler.store.runnable:
         if new.seed == old.seed and study.sampler.store.made.any():
-            return restart(study, **changes)
+            return restart(revised)
         return revised
     with study.sampler.store.lock:
         store = study.sampler.store
@@ -47,7 +50,17 @@ def restart(study: Study, **changes: Any) -> Study:
             "A table has no fresh random numbers. To confirm a result, run the simulator again "
             "with new seeds and load those runs alone as a new study."
         )
-    return _copy_settings(study, {"seed": study.settings.seed + 1} | changes)
+    asked = _copy_settings(study, changes)
+    if "seed" not in changes:
+        # The seed depends on the question, so two edits of one study never share their numbers.
+        key = stream_key(asked.settings.seed, "restart", repr(asked.settings))
+        return _copy_settings(asked, {"seed": _FRESH_SEEDS[key % len(_FRESH_SEEDS)]})
+    if asked.settings.seed == study.settings.seed and study.sampler.store.made.any():
+        raise InputError(
+            f"The random numbers of seed {study.settings.seed} have already been seen. Give "
+            "another seed, or none."
+        )
+    return asked
 
 
 def extend_table(study: Study, source: Any, **options: Any) -> None:

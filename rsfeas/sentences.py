@@ -20,7 +20,7 @@ ABOUT_THE_MODEL = "The guarantee is about the model, not about the world."
 BASIS_WORDS = {
     "proven": "This is proven.",
     "calibrated": "This is calibrated: measured to hold, not proven.",
-    "approximate": "This is proven for normal outputs, and otherwise approximate.",
+    "approximate": "This is approximate: outputs that are far from normal can defeat it.",
     "none": "",
 }
 _QUESTIONS = {

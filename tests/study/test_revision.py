@@ -68,3 +68,21 @@ def test_a_confirming_run_has_fresh_numbers_and_is_covered(study):
 def test_an_unknown_setting_is_named(study):
     with pytest.raises(InputError, match="Did you mean 'confidence'"):
         study.revised(confidance=0.9)
+
+
+def test_confirming_runs_of_different_edits_do_not_share_random_numbers(study):
+    first, second = (with_stockout(study, above=above).restarted() for above in (1, 2))
+    restarts = [first, second, first.restarted(), study.revised(crn=False, seed=1)]
+    assert len({one.settings.seed for one in (study, *restarts)}) == 5
+    assert with_stockout(study, above=1).restarted().settings == first.settings
+
+
+def test_a_restart_on_the_seed_already_seen_is_refused(study):
+    with pytest.raises(InputError, match="seed 1 have already been seen"):
+        with_stockout(study, above=1).restarted(seed=1)
+
+
+def test_a_covered_answer_does_not_vouch_for_the_rest_of_an_edited_study(study):
+    words = with_stockout(study, above=1).known_at({"overrun": 0.1}).guarantee.words
+    assert "no verdict in this answer" in words
+    assert "no verdict in this study" in study.known_at(LIMITS).guarantee.words
