@@ -188,9 +188,21 @@ class Study:
         """About how many more replications each system needs for a pass of this kind."""
         return self.evidence.forecast(self.evidence.thresholds(thresholds), self._is_joint(kind))
 
-    def run_plan(self, thresholds: Mapping[str, Any], kind: PassKind = "screen") -> pd.DataFrame:
-        """The undecided systems, the replications they have, and about how many more they need."""
-        more, used = self.forecast(thresholds, kind), self.sampler.store.used
+    def run_plan(
+        self, thresholds: Mapping[str, Any] | None = None, kind: PassKind = "screen"
+    ) -> pd.DataFrame:
+        """The undecided systems, the replications they have, and about how many more they need.
+
+        For a table with an objective, and at most one limit a constraint, the pick counts too.
+        """
+        store = self.sampler.store
+        picking = self.settings.objective is not None and not store.runnable
+        asked = self.evidence.thresholds(thresholds or {}) if thresholds or not picking else {}
+        with store.lock:
+            used = store.used.copy()
+            more = self.forecast(asked, kind) if asked else np.zeros_like(used)
+            if picking and all(len(values) == 1 for values in asked.values()):
+                more = np.maximum(more, self.evidence.best_feasible(asked).forecast())
         plan = pd.DataFrame({"system": self.model.systems, "replications": used, "more": more})
         return plan[more > 0].reset_index(drop=True)
 

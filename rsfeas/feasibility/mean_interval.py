@@ -18,7 +18,7 @@ from rsfeas.checkpoints import CHECKPOINTS
 from rsfeas.compiled import Flags, Floats, Ints, kernel
 from rsfeas.criteria import Mean
 from rsfeas.feasibility.interval import IntervalJudge, Intervals
-from rsfeas.feasibility.judge import Records
+from rsfeas.feasibility.judge import INFEASIBLE, UNDECIDED, Records, Verdicts
 from rsfeas.sampling.store import Store
 
 PRECISIONS = (0.5, 16.0, 500.0)
@@ -29,7 +29,7 @@ RAREST_JUMP = 0.02
 ALONE = -1
 """In place of a second start: the series is one system's outputs, not a paired difference."""
 
-_SUMS = ("origin", "size", "first", "second", "third", "kept_lower", "kept_upper")
+_SUMS = ("origin", "size", "least", "first", "second", "third", "kept_lower", "kept_upper")
 _STATE = np.dtype(
     [("n", "i8"), ("varied", "?"), ("contradicted", "?")]
     + [(field, "f8") for field in (*_SUMS, *Intervals._fields)],
@@ -40,6 +40,18 @@ _STATE = np.dtype(
 def patience(beta: float) -> int:
     """Replications after which a jump that hits 2% of runs is unseen with probability below β."""
     return max(300, math.ceil(math.log(beta) / math.log1p(-RAREST_JUMP)))
+
+
+def windfall_wait(mean: Floats, least: Floats, margin: Floats, error: float) -> Floats:
+    """Replications after which a rare good outcome, still unseen, cannot undo a margin.
+
+    Smaller is better. One that hits more than ln(1/error)/n of runs would have shown in n. If the
+    output is positive and never seen below 0, it is taken to save at most its mean in those runs.
+    """
+    longest = math.ceil(math.log(error) / math.log1p(-RAREST_JUMP))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bounded = -math.log(error) * mean / margin
+    return np.where((least >= 0) & (mean > 0) & (margin > 0), bounded.clip(1, longest), longest)
 
 
 @lru_cache(maxsize=64)
@@ -102,12 +114,25 @@ class MeanInterval(IntervalJudge[Mean]):
     def advance(self, states: Records, start: Ints, upto: Ints) -> None:
         self._series.advance(states, start, np.full_like(start, ALONE), upto)
 
+    def decide(self, states: Records, thresholds: Floats) -> Verdicts:
+        verdicts = super().decide(states, thresholds)
+        wait = self._wait_to_rule_out(states, states["estimate"][:, None], thresholds)
+        verdicts[(verdicts == INFEASIBLE) & (states["n"][:, None] < wait)] = UNDECIDED
+        return verdicts
+
+    def _wait_to_rule_out(self, states: Records, mean: Floats, thresholds: Floats) -> Floats:
+        if not self.store.runnable:
+            return np.zeros_like(mean)
+        margin = mean - self.band(thresholds).lo
+        return windfall_wait(mean, states["least"][:, None], margin, self.beta)
+
     def expected_length(self, threshold: float, truth: Floats, sd: Floats) -> Floats:
         lo, centre, hi = self.band(threshold)
         with np.errstate(divide="ignore", invalid="ignore"):
             length = self._series.length_for(np.maximum(hi - truth, truth - lo) / sd)
         repetitive = (self.states["n"] >= FIRST_LOOK) & ~self.states["varied"]
-        wait = np.where(truth <= centre, self.earliest_feasible, 0)
+        to_rule_out = self._wait_to_rule_out(self.states, truth, np.array([threshold]))
+        wait = np.where(truth <= centre, self.earliest_feasible, to_rule_out)
         wait = np.where(repetitive[:, None] | (sd == 0), self._series.patience, wait)
         return np.maximum(length, wait)
 
@@ -155,7 +180,8 @@ def _accumulate(state: np.void, column: Floats, start: int, minus: int, n: int, 
         state["size"] = max(state["size"], abs(value))
         value = sign * (value if minus == ALONE else value - column[minus + position])
         if position == 0:
-            state["origin"] = value
+            state["origin"] = state["least"] = value
+        state["least"] = min(state["least"], value)
         value -= state["origin"]
         state["first"] += value
         state["second"] += value * value

@@ -97,6 +97,15 @@ class BestFeasible(Selector):
             wanted[nominee] = max(wanted[nominee], wanted[paired_up].max())
         return wanted
 
+    def forecast(self) -> Ints:
+        """About how many more replications the comparisons with the nominee need of each system."""
+        self.assess()
+        if self.leader == NOBODY:
+            return np.zeros_like(self.store.used)
+        lengths = self._pairs.expected_lengths(self.leader) * self._standing().looks_feasible
+        lengths[self.leader] = lengths.max()
+        return np.ceil(lengths - self.store.used).clip(min=0).astype(np.int64)
+
     def _standing(self) -> _Standing:
         size = len(self.store)
         ruled_out, doubtful = np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)

@@ -7,7 +7,12 @@ import numpy as np
 from rsfeas.compiled import Floats, Ints, kernel
 from rsfeas.criteria import Objective
 from rsfeas.feasibility.judge import Records
-from rsfeas.feasibility.mean_interval import MeanSeries, patience
+from rsfeas.feasibility.mean_interval import (
+    FIRST_LOOK_AT_TABLE,
+    MeanSeries,
+    patience,
+    windfall_wait,
+)
 from rsfeas.sampling.store import Store
 
 _REMEMBERED_PAIRS = 1_000_000
@@ -26,18 +31,20 @@ class Pairs:
         self.patience = patience(alpha / len(store)) if store.runnable else 0
         """Replications that a pick needs, so that it has met its own rare bad outcomes."""
         self._unseen = math.log(len(store) / alpha) if store.runnable else 0.0
+        self._alpha = alpha
         self._series = MeanSeries(store, objective.output, objective.sign, beta)
         self._states: dict[int, Records] = {}
         self._seen = np.zeros(len(store), dtype=np.int64)
         self._total = np.zeros(len(store))
-        self._worst = np.full(len(store), -np.inf)
+        self._range = np.tile([np.inf, -np.inf], (len(store), 1))
+        """Each system's best and worst outcome so far."""
 
     def means(self) -> Floats:
         """Sample means on the scale where smaller is better; NaN before the first replication."""
         store = self.store
         if store.outputs:
             column, sign = store.column(self.objective.output), self.objective.sign
-            _total_up(self._seen, self._total, self._worst, column, store.start, store.used, sign)
+            _total_up(self._seen, self._total, self._range, column, store.start, store.used, sign)
         return self._total / np.where(self._seen > 0, self._seen, np.nan)
 
     def closure(self, nominee: int) -> Floats:
@@ -55,20 +62,35 @@ class Pairs:
         excess, upper = states["estimate"], states["upper"]
         # A short comparison may predate the nominee's worst outcomes. Any that hits more than
         # ln(k/α)/n of runs would have shown in n, so allow for that share of its worst so far.
-        mean = self.means()[nominee]
-        allowance = self._unseen * (self._worst[nominee] - mean) / common.clip(min=1)
+        means, (best, worst) = self.means(), self._range.T
+        allowance = self._unseen * (worst[nominee] - means[nominee]) / common.clip(min=1)
         upper = np.where(common < self.patience, np.fmax(upper, excess + allowance), upper)
         closure = np.where(upper < tolerance, 1.0, progress(tolerance - excess, upper - excess))
+        if store.runnable:
+            # Only the truly best rival's windfall can make the pick wrong, so α is not shared.
+            wait = windfall_wait(means, best, tolerance - excess, self._alpha)
+            closure = np.minimum(closure, common / wait)
         closure[nominee] = 1.0
         return closure
+
+    def expected_lengths(self, nominee: int) -> Floats:
+        """For each rival still open, about how many common replications closing it takes."""
+        is_open, states = self.closure(nominee) < 1, self._states[nominee]
+        margin = self.objective.tolerance - np.fmin(states["estimate"], 0)
+        with np.errstate(divide="ignore"):
+            lengths = self._series.length_for(margin / states["sd"])
+        repetitive = (states["n"] >= FIRST_LOOK_AT_TABLE) & ~states["varied"]
+        least = np.maximum(1.2 * states["n"] + 1, repetitive * self._series.patience)
+        return np.where(is_open, np.maximum(lengths, least), 0)
 
 
 @kernel
 def _total_up(
-    seen: Ints, total: Floats, worst: Floats, column: Floats, start: Ints, upto: Ints, sign: int
+    seen: Ints, total: Floats, ends: Floats, column: Floats, start: Ints, upto: Ints, sign: int
 ) -> None:
     for system in range(len(seen)):
         for value in column[start[system] + seen[system] : start[system] + upto[system]]:
             total[system] += sign * value
-            worst[system] = max(worst[system], sign * value)
+            ends[system, 0] = min(ends[system, 0], sign * value)
+            ends[system, 1] = max(ends[system, 1], sign * value)
         seen[system] = upto[system]

@@ -52,7 +52,7 @@ def test_each_side_ever_misses_no_more_often_than_beta(noise):
     assert missed.mean(axis=1).max() <= beta + 3 * np.sqrt(beta / systems)
 
 
-def test_favourable_claims_wait_for_rare_jumps_and_others_do_not():
+def test_clearing_waits_for_rare_jumps_and_ruling_out_a_plainly_dear_system_does_not():
     study = Study(normals([0, 100]), {"c": Mean("value", 1)}, crn=False)
     answer = study.screen({"c": 50})
     assert (answer.feasible, answer.infeasible) == (["System 1"], ["System 2"])

@@ -1,12 +1,14 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from rsfeas import Chance, Maximize, Mean, Minimize, Model, Study
+from rsfeas import Chance, Maximize, Mean, Minimize, Model, Study, read_replications
 from rsfeas.lab import mean_cases
 from rsfeas.lab.trials import Summary
 from rsfeas.models.known import KnownModel, normals
+from rsfeas.sentences import BASIS_WORDS
 
 LIMITS = {"overrun": 0.1, "stockout": 0.1}
 
@@ -109,6 +111,11 @@ def test_later_mpb_passes_carry_no_promise():
     assert study.best({"late": 0.4}).basis == "none"
 
 
+def test_a_heuristic_threshold_is_called_neither_proven_nor_measured_to_hold():
+    pick = Study(normals([0, 1]), objective=Minimize("value", 0.2)).best(method="ends")
+    assert pick.basis == "approximate" and "proven" not in BASIS_WORDS[pick.basis]
+
+
 def test_other_selectors_reuse_the_stored_replications():
     study = Study(normals([0, 1, 2]), objective=Minimize("value", 0.2), crn=False)
     study.best()
@@ -120,3 +127,28 @@ def test_other_selectors_reuse_the_stored_replications():
 def test_outputs_that_flatter_a_rival_do_not_fool_it(case):
     summary = Summary.of(map(mean_cases.HARD_CASES[case].methods["Paired"], range(20)))
     assert summary.error_interval[0] <= 0.05 and not summary.undecided
+
+
+def test_a_promise_keeps_the_digits_of_a_large_limit():
+    study = Study(normals([1e6], 0.01), {"c": Mean("value", 0.01)}, Minimize("value", 1))
+    assert "below 1,000,000.4." in study.best({"c": 1_000_000.4}).promise
+
+
+@pytest.mark.parametrize("limits", [None, {"cost": 100}])
+def test_following_a_tables_run_plan_settles_the_pick(limits, tmp_path):
+    rng, means = np.random.default_rng(3), {"A": 10.0, "B": 10.2, "C": 30.0}
+
+    def runs(counts):
+        rows = [(name, rng.normal(means[name])) for name in counts for _ in range(counts[name])]
+        pd.DataFrame(rows, columns=["scenario", "cost"]).to_csv(tmp_path / "runs.csv", index=False)
+        return tmp_path / "runs.csv"
+
+    model = read_replications(runs(dict.fromkeys(means, 20)))
+    study = Study(model, limits and {"cost": Mean("cost", 1)}, Minimize("cost", 0.2))
+    assert study.best(limits).status == "undecided"
+    assert study.run_plan(limits).system.tolist() == ["A", "B"]
+    for _ in range(6):
+        if len(plan := study.run_plan(limits)):
+            study.add_replications(runs(dict(zip(plan.system, plan.more, strict=True))))
+        pick = study.best(limits)
+    assert pick.best == "A" and study.run_plan(limits).empty and study.replications < 2000
