@@ -7,13 +7,19 @@ from tests.browser import harness
 # The chart counts as repainted on the frame after its points have changed.
 _WATCH = """
 () => {
-  const points = () => [...(document.querySelector('.js-plotly-plot')?.querySelectorAll('.point')
-    ?? [])].map(point => point.getAttribute('d') + point.getAttribute('transform')).join();
+  const points = () => {
+    const hosts = document.querySelectorAll('.st-key-map *');
+    const drawing = [...hosts].find(host => host.shadowRoot)?.shadowRoot;
+    const marks = drawing?.querySelectorAll('[data-system]') ?? document.querySelectorAll('.point');
+    return [...marks].map(mark => ['d', 'transform', 'href', 'x', 'y'].map(
+      name => mark.getAttribute(name))).join();
+  };
   const before = points();
-  window.repainted = new Promise(resolve => addEventListener('keydown', () => {
+  window.repainted = new Promise((resolve, reject) => addEventListener('keydown', () => {
     const started = performance.now();
     const look = () => {
       const now = points();
+      if (performance.now() - started > 20000) return reject("The map did not change");
       const done = now && now !== before;
       requestAnimationFrame(done ? () => resolve(performance.now() - started) : look);
     };

@@ -1,17 +1,18 @@
 """Which systems meet my limits? What if I tighten them?"""
 
+from typing import Any
+
 import streamlit as st
 
 from rsfeas import promises, sentences, text
-from rsfeas.charts import theme
 from rsfeas.charts.intervals import interval_chart
 from rsfeas.charts.verdict_map import verdict_map
-from rsfeas.ui import actions, advanced, limits, more_runs, progress, session
+from rsfeas.ui import actions, advanced, drawing, limits, more_runs, progress, session
 from rsfeas.ui import answer as parts
 
 workspace = session.workspace()
 study = workspace.study
-model, objective = study.model, study.settings.objective
+model, objective, store = study.model, study.settings.objective, study.sampler.store
 
 if not study.settings.constraints:
     st.subheader(f"{text.markdown(model.title)} has no limits to check yet.", anchor=False)
@@ -39,7 +40,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.button(
         "Resume pass" if unfinished and more.any() and not workspace.busy else "Run pass",
         key="run_pass",
-        type="primary" if more.any() else "secondary",
+        type="primary" if more.any() and (store.used < store.limit).any() else "secondary",
         on_click=actions.run_pass,
         args=(workspace,),
         disabled=workspace.busy,
@@ -58,7 +59,7 @@ with st.container(gap="xsmall"):
     progress.show(workspace)
     if not study.replications:
         st.caption("Set your limits on the left, then press Run pass to simulate.")
-    elif more.any() and not workspace.busy and study.sampler.store.runnable:
+    elif more.any() and not workspace.busy and store.runnable:
         st.caption(text.markdown(sentences.forecast_words(more, model.noun)))
     elif answer.feasible:
         st.caption(text.markdown(f"Cleared: {sentences.some(answer.feasible, 6)}"))
@@ -72,24 +73,17 @@ with st.container(gap="xsmall"):
         parts.relaxations(workspace, answer)
     more_runs.show(workspace)
 
-
-def choose() -> None:
-    for point in st.session_state["map"]["selection"]["points"][:1]:
-        workspace.choose(point["customdata"])
-
-
-chosen = workspace.chosen if study.replications else None
+rings: dict[str, Any] = {
+    "chosen": workspace.chosen if study.replications else None,
+    "pick": pick and pick.best,
+}
 left, right = st.columns(2)
-left.plotly_chart(
-    verdict_map(model, answer, chosen=chosen, pick=pick and pick.best),
-    key="map",
-    on_select=choose,
-    selection_mode="points",
-    config=theme.PLOTLY_CONFIG,
-)
+with left:
+    drawing.show(verdict_map(model, answer, **rings), "map", workspace.choose)
 if study.replications:
-    chart = interval_chart(model, answer, pinned=workspace.pinned, chosen=chosen)
-    right.plotly_chart(chart, key="intervals", config=theme.PLOTLY_CONFIG)
+    with right:
+        chart = interval_chart(model, answer, pinned=workspace.pinned, **rings)
+        drawing.show(chart, "intervals", workspace.choose)
     parts.guarantee(workspace, table, answer)
     parts.chosen_system(workspace, answer)
 else:

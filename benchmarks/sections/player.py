@@ -78,7 +78,9 @@ def start_up(browser: Any, repeats: int) -> str:
             page, started = context.new_page(), time.perf_counter()
             with harness.serve(command, env={"NUMBA_CACHE_DIR": cache}) as server:
                 page.goto(server.url)
-                page.locator(".js-plotly-plot .point").first.wait_for(state="attached")
+                page.locator(".js-plotly-plot .point, [data-system]").first.wait_for(
+                    state="attached"
+                )
                 return time.perf_counter() - started
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,8 @@
 """From a slider to the redrawn map, in Chromium.
 
-The time runs from a key press on the slider until the map is repainted with other verdicts. The
-empty page has one such slider and one such chart, and nothing else.
+The time runs from a key press on the slider until the map is repainted with other verdicts. An
+empty page has one such slider and one such map, and nothing else. The target is set against a
+Plotly map, Streamlit's usual way to draw one; Explore draws its own, so that floor is given too.
 """
 
 import tempfile
@@ -13,7 +14,20 @@ from tests.browser import harness
 
 ORDER = 71
 
-EMPTY_PAGE = """
+EMPTY_WITH_OWN_MAP = """
+import streamlit as st
+from rsfeas import Study
+from rsfeas.charts.verdict_map import verdict_map
+from rsfeas.ui import drawing
+
+if "study" not in st.session_state:
+    st.session_state.study = Study.from_file("inventory77")
+    st.session_state.study.screen({"overrun": 0.05, "stockout": 0.05})
+study, limit = st.session_state.study, st.select_slider("Limit", [0.04, 0.05, 0.06], value=0.05)
+answer = study.known_at({"overrun": 0.05, "stockout": limit})
+drawing.show(verdict_map(study.model, answer), "map")
+"""
+EMPTY_WITH_PLOTLY = """
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -26,16 +40,22 @@ st.plotly_chart(figure, key="map", on_select="rerun", config={"displayModeBar": 
 """
 
 
-def measure(effort):
-    repeats = scaled(10, effort)
-    with harness.chromium() as browser, tempfile.TemporaryDirectory() as folder:
+def on_empty_page(browser, code, repeats):
+    with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "empty.py")
-        script.write_text(EMPTY_PAGE, encoding="utf-8")
+        script.write_text(code, encoding="utf-8")
         with (
             harness.serve(harness.streamlit_command(script)) as server,
             harness.visit(browser, server.url) as page,
         ):
-            empty = redraw_seconds(page, repeats)
+            return redraw_seconds(page, repeats)
+
+
+def measure(effort):
+    repeats = scaled(10, effort)
+    with harness.chromium() as browser:
+        empty = on_empty_page(browser, EMPTY_WITH_PLOTLY, repeats)
+        own = on_empty_page(browser, EMPTY_WITH_OWN_MAP, repeats)
         with harness.serve() as server, harness.visit(browser, server.url) as page:
             times = {}
             for state, button, sign in (
@@ -49,11 +69,11 @@ def measure(effort):
     rows = [
         [
             f"Inventory-77, {state}",
-            f"{1000 * empty:.0f} ms",
             f"{1000 * ours:.0f} ms",
-            f"{ours / empty:.2f}×",
+            f"{1000 * own:.0f} ms ({ours / own:.2f}×)",
+            f"{1000 * empty:.0f} ms ({ours / empty:.2f}×)",
             target_text("1.5×", ours <= 1.5 * empty),
         ]
         for state, ours in times.items()
     ]
-    return table(["Explore", "Empty page", "rsfeas", "Ratio", "Target"], rows)
+    return table(["Explore", "rsfeas", "Empty page, own map", "Empty page, Plotly", "Target"], rows)

@@ -57,7 +57,7 @@ def layout(height: int = 380, **overrides: Any) -> dict[str, Any]:
 # For `st.plotly_chart(config=...)`. The toolbar's logo links to an outside site.
 PLOTLY_CONFIG = {"displayModeBar": False}
 
-_RINGS = {
+RINGS = {
     "Chosen": ("square-open", NEUTRAL),
     "Current": ("hexagon-open", SERIES[1]),
     "Pick": ("circle-open", ACCENT),
@@ -66,7 +66,7 @@ _RINGS = {
 
 def ring(label: str, size: float) -> dict[str, Any]:
     """The marker drawn around the system that is "Chosen", "Current" or the "Pick"."""
-    symbol, colour = _RINGS[label]
+    symbol, colour = RINGS[label]
     return {"symbol": symbol, "color": colour, "size": size, "line": {"width": 2.5}}
 
 

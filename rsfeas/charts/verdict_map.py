@@ -1,15 +1,15 @@
 """Every system's verdict, placed by its parameters when it has any."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
-from rsfeas import text
-from rsfeas.charts import theme
-from rsfeas.compiled import Floats, Ints
+from rsfeas import round_numbers, text
+from rsfeas.charts import svg
+from rsfeas.compiled import Floats
+from rsfeas.criteria import amount
 from rsfeas.feasibility.judge import VERDICT_NAMES
 from rsfeas.models.base import Simulator
 from rsfeas.results import Screening
@@ -17,7 +17,10 @@ from rsfeas.sentences import VERDICT_WORDS
 
 _MOST_NAMED = 24
 _MOST_DETAILED = 1000
+_MOST_TICKS = 12
+_USUAL_WIDTH = 380
 _AXIS_WORDS = {"s": "s, the reorder point", "S": "S, the level to order up to"}
+_RING_WORDS = {"Pick": "The pick", "Current": "Current", "Chosen": "Details below"}
 
 
 def verdict_map(
@@ -26,100 +29,84 @@ def verdict_map(
     *,
     chosen: int | None = None,
     pick: Any = None,
-    height: int = 400,
-) -> go.Figure:
-    """Each point's custom data is its system's index."""
-    x, y, axes = places(model)
-    across = max(len(np.unique(x)) / 1.3, len(np.unique(y)))
-    size = float(np.clip(0.45 * height / min(across, 2 * math.sqrt(len(x))), 4, 22))
+    height: int = 390,
+) -> str:
+    x, y = places(model)
     named = not model.axes and len(x) <= _MOST_NAMED
-    traces = []
+    columns, rows = (min(len(np.unique(at)), 2 * math.sqrt(len(x))) for at in (x, y))
+    height = min(height, int(110 + 70 * rows))
+    radius = float(np.clip(0.32 * min(_USUAL_WIDTH / columns, (height - 70) / rows), 1.6, 11))
+    across, down = _scale(x, columns), svg.Scale(*_scale(y, rows)[1::-1])
+    xs, ys = across(x).tolist(), down(y).tolist()
+    parts, keys = list(_axes(model, across, down)), []
     for code, verdict in VERDICT_NAMES.items():
-        look, systems = theme.VERDICTS[verdict], np.flatnonzero(answer.overall == code)
-        traces.append(
-            {
-                **_points(x, y, systems),
-                "name": f"{VERDICT_WORDS[code].capitalize()} ({len(systems):,})",
-                "marker": {
-                    "symbol": look.symbol,
-                    "color": look.colour,
-                    "size": size * (1 if verdict == "feasible" else 0.7),
-                },
-                "hovertext": hover_texts(model, answer, systems),
-                "hoverinfo": "text",
-            }
+        symbol, systems = (
+            svg.Symbol.of_verdict(verdict, radius),
+            np.flatnonzero(answer.overall == code),
         )
-        if named:
-            labels = [text.plotly(text.short(model.names[system])) for system in systems]
-            traces[-1] |= {"mode": "markers+text", "text": labels, "textposition": "bottom center"}
-    marked = {
-        "Chosen": chosen,
-        "Current": model.index(model.current) if model.current else None,
-        "Pick": None if pick is None else model.index(pick),
-    }
-    traces += _rings(x, y, marked, size)
-    return theme.figure(traces, height, **axes, clickmode="event+select", dragmode=False)
+        parts.append(symbol.definition)
+        parts += [
+            svg.mark(symbol, xs[i], ys[i], i, _tip(model, answer, i)) for i in systems.tolist()
+        ]
+        keys.append(
+            (symbol._replace(radius=6), f"{VERDICT_WORDS[code].capitalize()} ({len(systems):,})")
+        )
+    if named:
+        labels = (text.short(name, int(66 / columns)) for name in model.names)
+        parts += [svg.label(*one, dy=radius + 21) for one in zip(labels, xs, ys, strict=True)]
+    for label, system in marked(model, chosen, pick).items():
+        parts.append(svg.ring(label, radius + 5, xs[system], ys[system]))
+        keys.append((svg.Symbol.of_ring(label, 6), _RING_WORDS[label]))
+    margins = (8, 42 if model.axes else 16, 58 if len(model.axes) > 1 else 8)
+    about = ", ".join(words for _, words in keys[:3])
+    return svg.legend(keys) + svg.plot(parts, f"Map of verdicts: {about}", height - 18, margins)
 
 
-def places(model: Simulator) -> tuple[Floats, Floats, dict[str, Any]]:
-    """Where each system goes, and the layout of the two axes."""
-    hidden = {"visible": False, "fixedrange": True}
+def marked(model: Simulator, chosen: int | None, pick: Any = None) -> dict[str, int]:
+    """The systems that get a ring, by its label."""
+    named = {"Pick": pick, "Current": model.current}
+    rings = {label: model.index(system) for label, system in named.items() if system is not None}
+    return rings if chosen is None or chosen in rings.values() else rings | {"Chosen": chosen}
+
+
+def places(model: Simulator) -> tuple[Floats, Floats]:
+    """Each system's parameters, or else its place in rows that read like text."""
     count = len(model.names)
-    if not model.axes:
-        columns = math.ceil(math.sqrt(count) * (1 if count <= _MOST_NAMED else 1.3))
-        columns = min(columns, 4) if count <= _MOST_NAMED else columns
-        row, column = np.divmod(np.arange(count, dtype=float), columns)
-        xaxis = hidden | {"range": [-0.6, columns - 0.4]}
-        return column, -row, {"xaxis": xaxis, "yaxis": hidden | {"range": [-row[-1] - 0.8, 0.6]}}
-    (x_name, x), *rest = model.axes.items()
-    if not rest:
-        return x, np.zeros(count), {"xaxis": _axis(x_name, x), "yaxis": hidden}
-    return x, rest[0][1], {"xaxis": _axis(x_name, x), "yaxis": _axis(*rest[0])}
+    if model.axes:
+        x, *rest = model.axes.values()
+        return x, rest[0] if rest else np.zeros(count)
+    columns = min(count, 4) if count <= _MOST_NAMED else math.ceil(1.3 * math.sqrt(count))
+    row, column = np.divmod(np.arange(count, dtype=float), columns)
+    return column, -row
 
 
-def hover_texts(model: Simulator, answer: Screening, systems: Ints) -> list[str]:
-    if len(model.names) > _MOST_DETAILED or not answer.replications:
-        return [text.plotly(model.names[system]) for system in systems]
-    return [_hover_text(model, answer, system) for system in systems.tolist()]
+def _scale(values: Floats, places: float) -> svg.Scale:
+    pad = 0.6 * (np.ptp(values) or 1) / max(places - 1, 1)
+    return svg.Scale(values.min() - pad, values.max() + pad)
 
 
-def _hover_text(model: Simulator, answer: Screening, system: int) -> str:
-    lines = [f"<b>{text.plotly(model.names[system])}</b>, {answer.counts[system]:,} replications"]
-    for name, codes in answer.codes.items() if answer.counts[system] else ():
+def _axes(model: Simulator, across: svg.Scale, down: svg.Scale) -> Iterator[str]:
+    for order, (name, values) in enumerate(model.axes.items()):
+        ticks = np.unique(values).tolist()
+        if len(ticks) > _MOST_TICKS:
+            rounded = round_numbers.across(ticks[0], ticks[-1], 8)
+            ticks = [tick for tick in rounded if ticks[0] <= tick <= ticks[-1]]
+        title = text.short(_AXIS_WORDS.get(name, name), 44)
+        if order == 0:
+            yield from (svg.label(amount(tick), across(tick), 100, dy=16) for tick in ticks)
+            yield svg.label(title, 50, 100, dy=36)
+        else:
+            yield from (svg.label(amount(tick), 0, down(tick), -5, 4, "end") for tick in ticks)
+            turned = svg.label(title, 0, 0, dy=-46, transform="rotate(-90)")
+            yield f'<svg y="50%" style="overflow:visible">{turned}</svg>'
+
+
+def _tip(model: Simulator, answer: Screening, system: int) -> str:
+    if len(model.names) > _MOST_DETAILED or not answer.counts[system]:
+        return model.names[system]
+    lines = [f"{model.names[system]}, after {answer.counts[system]:,} replications"]
+    for name, codes in answer.codes.items():
         constraint = answer.settings.constraints[name]
         estimate = constraint.format(answer.intervals[name].estimate[system], constraint.digits)
-        lines.append(f"{text.plotly(name)}: about {estimate}, {VERDICT_WORDS[codes[system, 0]]}")
-    return "<br>".join(lines)
-
-
-def _points(x: Floats, y: Floats, systems: Ints) -> dict[str, Any]:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x[systems].tolist(),
-        "y": y[systems].tolist(),
-        "customdata": systems.tolist(),
-        "unselected": {"marker": {"opacity": 1}},
-    }
-
-
-def _rings(
-    x: Floats, y: Floats, marked: Mapping[str, int | None], size: float
-) -> list[dict[str, Any]]:
-    return [
-        {
-            **_points(x, y, np.array([system])),
-            "name": label,
-            "marker": theme.ring(label, size + 11),
-            "hoverinfo": "skip",
-        }
-        for label, system in marked.items()
-        if system is not None
-    ]
-
-
-def _axis(name: str, values: Floats) -> dict[str, Any]:
-    ticks = np.unique(values)
-    axis = {"title": {"text": text.plotly(_AXIS_WORDS.get(name, name))}, "fixedrange": True}
-    axis |= {"showgrid": False, "zeroline": False}
-    return axis | ({"tickvals": ticks.tolist()} if len(ticks) <= 14 else {})
+        lines.append(f"{name}: about {estimate}, {VERDICT_WORDS[codes[system, 0]]}")
+    return "\n".join(lines)

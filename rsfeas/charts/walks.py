@@ -152,7 +152,7 @@ def _against_thresholds(
 
 def _overview(scene: Scene, overall: Decisions) -> film.Grid:
     model = scene.study.model
-    x, y, _ = places(model)
+    x, y = places(model)
     (xs, columns), (ys, rows) = (np.unique(at, return_inverse=True) for at in (x, y))
     titles = [*model.axes, "", ""]
     row_names = [amount(value) for value in ys] if titles[1] else []

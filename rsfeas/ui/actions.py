@@ -44,7 +44,12 @@ def run_pass(workspace: Workspace) -> None:
 def find_best(workspace: Workspace) -> None:
     study, limits = workspace.study, workspace.limits
     workspace.note(FOLLOW_BEST, True)
-    workspace.start("Choosing", lambda interrupt: study.best(limits, interrupt=interrupt))
+
+    def work(interrupt: Interrupt) -> None:
+        if (best := study.best(limits, interrupt=interrupt).best) is not None:
+            workspace.choose(study.model.index(best))
+
+    workspace.start("Choosing", work)
 
 
 def find_relaxation(workspace: Workspace) -> None:

@@ -12,20 +12,15 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from rsfeas.charts.film import Film
 from rsfeas.charts.reel import reel
+from rsfeas.ui.drawing import choosing
 
 ASSETS = Path(__file__).with_name("assets")
 
 
 def play(film: Film, key: str = "player", on_choose: Callable[[int], None] | None = None) -> None:
     """Show a film. A click on a grid's cell calls `on_choose` with its index, before the rerun."""
-
-    def chosen() -> None:
-        index = st.session_state[key].get("chosen")
-        if on_choose and index is not None:
-            on_choose(index)
-
     data = reel(film) | {"key": key, "clickable": on_choose is not None}
-    _component()(key=key, data=data, on_chosen_change=chosen)
+    _component()(key=key, data=data, on_chosen_change=choosing(key, on_choose))
 
 
 @cache

@@ -65,12 +65,7 @@ def test_sliders_redraw_from_what_is_known_and_a_pass_settles_the_rest(page):
         page.get_by_text(sentences.pick_headline(pick, study.settings, study.model.noun))
     ).to_be_visible()
 
-    point = page.locator(".js-plotly-plot").first.locator(".trace").nth(2).locator(".point").first
-    box = point.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
-    page.wait_for_timeout(300)
-    page.mouse.down()
-    page.mouse.up()
+    page.get_by_test_id("drawing").first.locator('[data-system="0"]').click()
     expect(page.get_by_text("s=20, S=40 is not cleared, after")).to_be_visible()
 
 

@@ -84,7 +84,7 @@ def read_offline(browser, path: Path, charts):
         page.on("pageerror", errors.append)
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
         page.goto(path.as_uri())
-        expect(page.locator(".chart .cartesianlayer")).to_have_count(charts)
+        expect(page.locator(".chart .cartesianlayer, .drawing")).to_have_count(charts)
         assert page.locator("a, b, img").count() == 0
         assert page.pdf(format="A4").startswith(b"%PDF")
         assert [url for url in asked if not url.startswith(("data:", "blob:"))] == [path.as_uri()]

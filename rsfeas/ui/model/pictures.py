@@ -12,6 +12,7 @@ from rsfeas.errors import RsfeasError
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.python import Model
+from rsfeas.ui import drawing
 from rsfeas.ui.model import trial as trials
 from rsfeas.ui.model.form import Form, Values, kept, remembered, row
 from rsfeas.ui.model.trial import Trial
@@ -80,8 +81,8 @@ def python(key: str, workspace: Workspace) -> Trial:
         trial = trials.stored(store, system, model.names[system])
         trial = trial if trial.outputs else Trial(dict.fromkeys(named, np.empty(0)))
     if workspace.limits:
-        chart = verdict_map(model, study.known_at(workspace.limits), chosen=system, height=230)
-        st.plotly_chart(chart, key=f"{key}:map", config=theme.PLOTLY_CONFIG)
+        chart = verdict_map(model, study.known_at(workspace.limits), height=230)
+        drawing.show(chart, f"{key}:map")
     if not len(trial.system):
         st.caption("Run a short trial to see every output, and how its values spread.")
     return trial

@@ -5,7 +5,6 @@ from dataclasses import replace
 import streamlit as st
 
 from rsfeas import promises, sentences, text
-from rsfeas.charts import theme
 from rsfeas.charts.select_film import Staging, select_film
 from rsfeas.charts.verdict_map import verdict_map
 from rsfeas.compiled import Floats
@@ -13,7 +12,7 @@ from rsfeas.criteria import amount
 from rsfeas.lab.inventory_optimum import Truth, inventory77
 from rsfeas.selection.pick import ENDINGS, Pick
 from rsfeas.selection.selector import NOBODY
-from rsfeas.ui import actions, advanced, limits, progress, session
+from rsfeas.ui import actions, advanced, drawing, limits, progress, session
 from rsfeas.ui.select import standings
 from rsfeas.ui.select.contest import Aside, Contest, Showing, assurance, open_threat, resume_label
 from rsfeas.ui.select.replay import replay, with_past
@@ -70,7 +69,11 @@ class OwnQuestion(Contest):
 
     def buttons(self, pick: Pick) -> None:
         workspace, study = self.workspace, self.study
-        if pick.status == "undecided" and not workspace.busy:
+        if pick.status == "undecided" and self.method == "paired" and workspace.out_of_runs:
+            st.caption("Every run in the table is used, so a pick needs more.", width="content")
+            if self.limits:
+                st.page_link("pages/explore.py", label=":primary[Upload more on Explore →]")
+        elif pick.status == "undecided" and not workspace.busy:
             _, ran_with = st.session_state.get(_CLICK, (0, study.budget))
             spent = pick.reason == ENDINGS["budget"] and study.budget <= ran_with
             label = f"Find the {self._best}"
@@ -108,7 +111,7 @@ class OwnQuestion(Contest):
     def opening_picture(self) -> None:
         if self.limits:
             chart = verdict_map(self.study.model, self.study.known_at(self.limits))
-            st.plotly_chart(chart, config=theme.PLOTLY_CONFIG)
+            drawing.show(chart, "select:map")
 
     @property
     def _best(self) -> str:
@@ -198,7 +201,7 @@ class OwnQuestion(Contest):
         return f"{pick.reason or 'The stored replications do not settle this.'} {open_threat(pick)}"
 
     def _against(self, truth: Truth | None, pick: Pick) -> tuple[bool | None, str]:
-        if truth is None or pick.status == "undecided":
+        if truth is None or pick.status == "undecided" or pick.basis == "none":
             return None, ""
         model = self.study.model
         if pick.status == "none":
