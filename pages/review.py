@@ -15,7 +15,7 @@ model = study.model
 
 if not study.settings.constraints:
     st.subheader(f"{text.markdown(model.title)} has no limits to review yet.", anchor=False)
-    st.page_link("pages/model.py", label="Say what must not go wrong, on the Model page")
+    st.page_link("pages/model.py", label=":primary[Say what must not go wrong →]")
     st.stop()
 
 with st.sidebar:
@@ -32,13 +32,16 @@ with right:
     price = tradeoff.price(workspace)
 
 headline = sentences.headline(here.answer, model.noun)
-has_price = study.replications and not here.answer.all_ruled_out
+has_price = study.replications and price.is_answered and not here.answer.all_ruled_out
 heading.subheader(text.markdown(price.words if has_price else headline), anchor=False)
 with status:
     if has_price:
         st.markdown(text.markdown(f"{headline} {comparison.choice_words(study, here)}"))
-    elif study.replications:
+    elif here.answer.all_ruled_out:
         st.markdown(text.markdown(price.words))
+    elif study.replications:
+        choice = comparison.choice_words(study, here)
+        st.markdown(text.markdown(f"{choice} The price of caution is still undecided.".strip()))
     else:
         st.markdown("Nothing is settled yet. Press **Settle this region** to fill in the map.")
     progress.show(workspace)

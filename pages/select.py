@@ -20,7 +20,7 @@ problem = st.sidebar.radio(
 
 if problem == OWN and workspace.study.settings.objective is None:
     st.subheader(f"{text.markdown(model.title)} has no objective to choose by yet.", anchor=False)
-    st.page_link("pages/model.py", label="Say what makes one the best, on the Model page")
+    st.page_link("pages/model.py", label=":primary[Say what makes one the best →]")
     st.stop()
 
 contest = OwnQuestion(workspace) if problem == OWN else SampleContest(problem)

@@ -20,6 +20,7 @@ model, store = study.model, study.sampler.store
 
 if not study.settings.constraints:
     st.subheader(f"{text.markdown(model.title)} has no limits, so no walks yet.", anchor=False)
+    st.page_link("pages/model.py", label=":primary[Say what must not go wrong →]")
     st.stop()
 
 with st.sidebar:
@@ -33,7 +34,7 @@ if not asked or asked[max(asked)] != thresholds:
 
 def pass_words(number: int) -> str:
     if number > len(study.passes):
-        return "Your limits now (no pass yet)"
+        return "Your limits now"
     added = sentences.thresholds_words(study.settings, study.passes[number - 1].added)
     return f"Pass {number}" + (f": {added}" if added else "")
 
@@ -52,15 +53,16 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         model.names,
         key="walks:system",
         on_change=lambda: workspace.choose(model.index(state["walks:system"])),
+        width=190,
     )
     constraint_box = st.container()
     # With no key, the box returns to the latest entry whenever the list changes.
-    number = st.selectbox("Pass", sorted(asked, reverse=True), format_func=pass_words)
+    number = st.selectbox("Pass", sorted(asked, reverse=True), format_func=pass_words, width=210)
     st.button(
         "Run pass",
         type="primary" if study.forecast(thresholds, kind).any() else "secondary",
         on_click=run_pass,
-        disabled=workspace.busy,
+        disabled=workspace.busy or workspace.out_of_runs,
     )
 
 
@@ -75,6 +77,7 @@ state["walks:constraint"] = wanted
 name = constraint_box.selectbox(
     "Constraint",
     list(asked[number]),
+    format_func=workspace.spelled_out,
     key="walks:constraint",
     on_change=lambda: state.update({"walks:wanted": state["walks:constraint"]}),
 )

@@ -1,5 +1,6 @@
 """What the map over limits and the price of caution share: axes, legend and hover text."""
 
+import textwrap
 from itertools import groupby
 from typing import Any
 
@@ -15,6 +16,8 @@ from rsfeas.text import capital, short
 
 Plain = dict[str, Any]
 
+_TITLE_LETTERS = 52  # what fits beside the plot on a laptop
+
 LEGEND = theme.layout()["legend"] | {"x": -0.08, "font": {"size": 11}}
 LEGEND |= {"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False}
 
@@ -29,7 +32,8 @@ def limit_axis(constraint: Constraint, values: Floats) -> Plain:
         if all(abs(place - other) >= len(values) / 11 for other in ticks):
             ticks.append(place)
     side = "at most" if constraint.sign > 0 else "at least"
-    title = text.plotly(f"{short(capital(constraint.words), 48)}, {side}")
+    lines = textwrap.wrap(f"{short(capital(constraint.words), 72)}, {side}", _TITLE_LETTERS)
+    title = "<br>".join(map(text.plotly, lines))
     return {
         "title": {"text": title, "font": {"size": 12}, "standoff": 8},
         "tickvals": sorted(ticks),

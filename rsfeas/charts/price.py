@@ -49,7 +49,7 @@ def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:
         | {"line": {"color": theme.ACCENT, "width": 1.5}}
         for place in values.searchsorted([price.loose, price.tight]).tolist()
     ]
-    label = {"text": text.plotly(short(capital(title), 48)), "font": {"size": 12}, "standoff": 8}
+    label = {"text": text.plotly(short(capital(title), 48)), "font": {"size": 12}, "standoff": 16}
     fixed = {"fixedrange": True, "zeroline": False}
     return theme.figure(
         [trace for trace in traces if trace["x"]] or [{"x": [], "y": []}],

@@ -28,7 +28,11 @@ def control() -> None:
     # Every time, because switching page or going back changes the URL.
     st.query_params[session.URL_KEY] = opened.address
     label = text.markdown(f"Study: {opened.workspace.name[:LONGEST_NAME]}")
-    panel = st.sidebar.popover(label, width="stretch", wrap=False, key=_PANEL, on_change="rerun")
+    # With no gap, the unseen watch on saving can come and go without moving anything.
+    with st.sidebar.container(gap=None):
+        panel = st.popover(label, width="stretch", wrap=False, key=_PANEL, on_change="rerun")
+        if opened.saver.failure or opened.workspace.busy or opened.saver.pending:
+            _watch(opened, opened.saver.failure)
     if panel.open:
         with panel, st.container(width=430, gap="small"):
             _open_study(opened)
@@ -47,8 +51,6 @@ def _notices(opened: Opened) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(text.markdown(workspace.notice))
             st.button("OK", "studies:ok", on_click=setattr, args=(workspace, "notice", ""))
-    if failure or workspace.busy or opened.saver.pending:
-        _watch(opened, failure)
 
 
 @st.fragment(run_every=WATCH_SECONDS)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rsfeas import text
 from rsfeas.criteria import Chance
 from rsfeas.errors import InputError
 from rsfeas.library import study_name
@@ -38,6 +39,15 @@ class Workspace:
     @property
     def busy(self) -> bool:
         return self.job is not None and self.job.running
+
+    @property
+    def out_of_runs(self) -> bool:
+        """Whether every row of a replication table has been used, so that no pass can add any."""
+        store = self.study.sampler.store
+        return bool((store.used >= store.limit).all())
+
+    def spelled_out(self, constraint: str) -> str:
+        return text.capital(self.study.settings.constraints[constraint].words)
 
     @property
     def name(self) -> str:

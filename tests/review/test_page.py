@@ -66,3 +66,13 @@ def test_a_table_that_has_run_out(settled_page, tmp_path):
     page = settled_page(study, {"wait": 1})
     assert region_button(page).disabled
     assert any("more runs than the table has" in line.value for line in page.caption)
+
+
+def test_an_undecided_price_is_not_quoted(ladder, monkeypatch):
+    workspace = Workspace(ladder(("late",), None))
+    workspace.set_limits({"late": 0.5})
+    workspace.study.screen(workspace.limits)
+    monkeypatch.setattr(session, "workspace", lambda: workspace)
+    page = AppTest.from_file(DASHBOARD / "pages" / "review.py", default_timeout=60).run()
+    assert page.subheader[0].value.endswith("cleared at this limit.")
+    assert any("price of caution is still undecided" in line.value for line in page.markdown)

@@ -88,7 +88,9 @@ function drawGrid({ pen, box, now, film, targets }, grid) {
   const stride = Math.ceil((longest + 6) / width);
   grid.columns.forEach((words, column) => {
     const look = { ...faint, room: stride * width };
-    if (column % stride === 0) pen.text(words, left + (column + 0.5) * width, bottom + 11, look);
+    const x = left + (column + 0.5) * width;
+    const fits = stride === 1 || x + longest / 2 <= box.right;
+    if (column % stride === 0 && fits) pen.text(words, x, bottom + 11, look);
   });
   pen.text(grid.row_title, box.left, box.top + 5, { opacity: 0.75, room: box.right - box.left });
   pen.text(grid.column_title, left + (width * grid.across) / 2, bottom + below - 28, faint);

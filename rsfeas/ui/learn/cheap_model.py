@@ -40,7 +40,7 @@ def build(bias: float, bound: float, price: int, seed: int) -> Shown:
         colours=[theme.SERIES[3], theme.SERIES[0]] * len(NAMES),
     )
     return Shown(
-        f"The cheap model {favourite}, C is truly best, and the claimed bound "
+        f"The cheap model {favourite}, but C is truly best. The claimed bound "
         f"{'holds' if bias <= bound else 'is false'}. ENDS {outcome}. It spent {pick.cost:,.0f} "
         f"cost units, about {percent(full, 2)} of them on the full model.",
         select_film(pick, staging, ""),

@@ -38,8 +38,9 @@ def limits_map(workspace: Workspace) -> LimitMap:
     picture, below = st.container(), st.container(gap="xsmall")
     if len(names) > 2:
         left, right = st.columns(2)
-        across = left.selectbox("Across", names)
-        names = [across, right.selectbox("Up", [name for name in names if name != across])]
+        across = left.selectbox("Across", names, format_func=workspace.spelled_out)
+        others = [name for name in names if name != across]
+        names = [across, right.selectbox("Up", others, format_func=workspace.spelled_out)]
         st.caption("The other limits are held at their sliders.")
     axes = {name: steps.meeting_steps(study, name, limits[name]) for name in names}
     found = limit_map(study, axes, limits)
@@ -114,13 +115,21 @@ def _select(workspace: Workspace, found: LimitMap) -> None:
 
 def price(workspace: Workspace) -> Price:
     study, limits = workspace.study, workspace.limits
-    names = list(limits)
+    constraints, objective = study.settings.constraints, study.settings.objective
+    # A limit on the cost itself trades against little, so another is offered first.
+    priced = objective and objective.output
+    names = sorted(limits, key=lambda name: constraints[name].output == priced)
     name = names[0]
     with _toolbar():
-        st.markdown("**The price of caution**" + " on" * (len(names) > 1), width="content")
+        st.markdown("**Price of caution**", width="content")
         if len(names) > 1:
-            name = st.selectbox("Limit to price", names, index=1, label_visibility="collapsed")
-    constraint = study.settings.constraints[name]
+            name = st.selectbox(
+                "Limit to price",
+                names,
+                format_func=workspace.spelled_out,
+                label_visibility="collapsed",
+            )
+    constraint = constraints[name]
     picture, below = st.container(), st.container(gap="xsmall")
     values, ends = _compared(workspace, name)
     found = price_between(study, limit_map(study, {name: values}, limits), list(ends))
@@ -175,8 +184,7 @@ def settle_button(
     primary: bool = False,
 ) -> None:
     """A button that runs the work, beside its forecast or the reason that it cannot run."""
-    study, store = workspace.study, workspace.study.sampler.store
-    spent = bool((store.used >= store.limit).all())
+    study, spent = workspace.study, workspace.out_of_runs
     # Before any replication a forecast would be a guess.
     expected = int(more.sum()) if more is not None and study.replications else 0
     with st.container(horizontal=True, vertical_alignment="center"):
