@@ -74,5 +74,5 @@ def test_an_undecided_price_is_not_quoted(ladder, monkeypatch):
     workspace.study.screen(workspace.limits)
     monkeypatch.setattr(session, "workspace", lambda: workspace)
     page = AppTest.from_file(DASHBOARD / "pages" / "review.py", default_timeout=60).run()
-    assert page.subheader[0].value.endswith("cleared at this limit.")
+    assert page.subheader[0].value.startswith("6 of 6 systems are cleared")
     assert any("price of caution is still undecided" in line.value for line in page.markdown)
