@@ -75,7 +75,7 @@ with st.container(gap="xsmall"):
 
 rings: dict[str, Any] = {
     "chosen": workspace.chosen if study.replications else None,
-    "pick": pick and pick.best,
+    "pick": pick.best if pick and pick.certified else None,
 }
 left, right = st.columns(2)
 with left:

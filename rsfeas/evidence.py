@@ -22,6 +22,7 @@ from rsfeas.models.base import Simulator
 from rsfeas.results import Guarantee, PassEnding, Table
 from rsfeas.sampling.store import Store
 from rsfeas.selection.best_feasible import BestFeasible, Limit
+from rsfeas.selection.methods import MEAN_SELECTORS
 from rsfeas.selection.pairs import Pairs
 from rsfeas.selection.pick import ENDINGS, Legend, Pick
 from rsfeas.selection.selector import Selector
@@ -154,6 +155,15 @@ class Evidence:
             name: Limit(self.judges[name], self.intervals[name], limits[name]) for name in limits
         }
         return BestFeasible(self.pairs, judged)
+
+    def selector(self, method: str, limits: Thresholds) -> Selector:
+        require_choice("selection method", method, ["paired", *MEAN_SELECTORS])
+        if method == "paired":
+            return self.best_feasible(limits)
+        if limits:
+            raise InputError(f'Method {method!r} takes no limits. Use method="paired" with limits.')
+        objective, settings = self.pairs.objective, self.settings
+        return MEAN_SELECTORS[method](self.store, objective, settings.alpha, settings.seed)
 
     def pick(
         self, selector: Selector, limits: Thresholds, method: str, ending: PassEnding | None

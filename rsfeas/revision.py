@@ -1,7 +1,7 @@
 """Changing a study after its replications have been seen, and what that does to the guarantee."""
 
 from copy import deepcopy
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from rsfeas.errors import InputError, require_choice
@@ -75,8 +75,7 @@ def extend_table(study: Study, source: Any, **options: Any) -> None:
 
 
 def _copy_settings(study: Study, changes: dict[str, Any]) -> Study:
-    settings = {field.name: getattr(study.settings, field.name) for field in fields(Settings)}
-    settings["budget"] = study.budget
+    settings: dict[str, Any] = study.settings.keywords | {"budget": study.budget}
     for name in changes:
         require_choice("setting", name, settings)
     copy = Study(study.model, **settings | changes)

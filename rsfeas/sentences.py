@@ -17,6 +17,7 @@ Noun = tuple[str, str]
 VERDICT_WORDS = {1: "cleared", 0: "undecided", -1: "not cleared"}
 """Pages say "not cleared": a system inside the tolerance band may truly be within the limit."""
 ABOUT_THE_MODEL = "The guarantee is about the model, not about the world."
+NOT_COVERED = "No guarantee covers this."
 BASIS_WORDS = {
     "proven": "This is proven.",
     "calibrated": "This is calibrated: measured to hold, not proven.",
@@ -113,7 +114,8 @@ def relaxation_words(settings: Settings, names: Sequence[str], relaxation: Relax
             f"{opening}: {'they' if several else 'it'} must relax to about {targets}, or further."
         )
     cleared = some([names[index] for index in relaxation.cleared], 2)
-    return f"{opening}: relaxing {'them' if several else 'it'} to {targets} clears {cleared}."
+    words = f"{opening}: relaxing {'them' if several else 'it'} to {targets} clears {cleared}."
+    return words if relaxation.covered else f"{words} {NOT_COVERED}"
 
 
 def pass_rows(settings: Settings, passes: Sequence[Pass]) -> list[dict[str, object]]:
@@ -135,6 +137,8 @@ def pass_rows(settings: Settings, passes: Sequence[Pass]) -> list[dict[str, obje
 def pick_headline(pick: Pick, settings: Settings, noun: Noun) -> str:
     assert settings.objective is not None
     best = f"{promises.best_word(settings.objective)} {noun[0]}"
+    if pick.status == "selected" and not pick.certified:
+        return f"{pick.best} looks like the {best}. {NOT_COVERED}"
     if pick.status == "selected":
         within = amount(settings.objective.tolerance)
         return f"Choose {pick.best}: the {best} found, to within {within}."

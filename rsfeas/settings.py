@@ -1,8 +1,8 @@
 """A study's settings, checked once, and how they share out the allowed error."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
 
 from rsfeas.choices import BANDS, METHODS
 from rsfeas.criteria import Constraint, ConstraintField, Objective, ObjectiveField
@@ -49,6 +49,11 @@ class Settings:
             checked["batch_size"] = require_count("The batch size", self.batch_size, least=1)
         for field, value in checked.items():
             object.__setattr__(self, field, value)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """As `Study` takes them."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def alpha(self) -> float:

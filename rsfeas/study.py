@@ -12,7 +12,7 @@ import pandas as pd
 
 from rsfeas.compiled import Ints
 from rsfeas.criteria import Constraint, Objective
-from rsfeas.errors import InputError, ModelError, require_choice, require_count
+from rsfeas.errors import InputError, ModelError, require_count
 from rsfeas.evidence import Evidence, Thresholds
 from rsfeas.feasibility.relaxation import Ladders, Relaxation
 from rsfeas.feasibility.settle import settle, unsettled
@@ -22,7 +22,6 @@ from rsfeas.results import Pass, PassEnding, PassKind, Screening, Table
 from rsfeas.sampling.driver import Request, Run
 from rsfeas.sampling.executors import make_executor
 from rsfeas.sampling.sampler import Interrupt, Sampler, never
-from rsfeas.selection.methods import MEAN_SELECTORS
 from rsfeas.selection.pick import Pick
 from rsfeas.selection.selector import Selector
 from rsfeas.settings import Settings
@@ -139,17 +138,9 @@ class Study:
         self, limits: Limits | None = None, method: str = "paired", *, interrupt: Interrupt = never
     ) -> Pick:
         """Pick the best system that meets the limits, to within the objective's tolerance."""
-        require_choice("selection method", method, ["paired", *MEAN_SELECTORS])
-        evidence, settings = self.evidence, self.settings
+        evidence = self.evidence
         asked = evidence.thresholds(limits, single=True) if limits else {}
-        selector: Selector
-        if method == "paired":
-            selector = evidence.best_feasible(asked)
-        elif asked:
-            raise InputError(f'Method {method!r} takes no limits. Use method="paired" with limits.')
-        else:
-            objective, factory = evidence.pairs.objective, MEAN_SELECTORS[method]
-            selector = factory(evidence.store, objective, settings.alpha, settings.seed)
+        selector = evidence.selector(method, asked)
         with self._exclusive():
             self._selection = selector, asked, method
             ending = self._run("best", asked, selector.requests(), interrupt, selector)
@@ -334,6 +325,8 @@ class Study:
             number, stored = len(self.passes) + 1, self.sampler.store.used.copy()
             self.evidence.begin_pass(number, listed, stored)
             covered = self.evidence.guarantee(asked, picking=kind == "best").covered
+            # Relaxing tries thresholds beyond those asked, which MPB does not cover.
+            covered &= not (kind == "relax" and self.settings.method.startswith("mpb"))
             added = {name: values for name, values in fresh.items() if values}
             reused = self.replications
             self.stored_before.append(stored)

@@ -9,7 +9,6 @@ import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import fields
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -113,7 +112,7 @@ def read_study(source: File, model: Simulator | None = None, **execution: Any) -
             arrays[name.removesuffix(".npy")] = array
     model = model or _rebuilt_model(header, arrays)
     _require(model.names == header.systems, "its systems are not those of its model")
-    settings = {field.name: getattr(header.settings, field.name) for field in fields(Settings)}
+    settings = header.settings.keywords
     study = Study(model, **settings, budget=header.budget, **execution)
     _restore(study, header, arrays)
     if study.sampler.store.runnable:

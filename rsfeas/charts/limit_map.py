@@ -41,7 +41,8 @@ def limit_map_chart(
         _ring(found, limits, "Limits", theme.ring("Pick", 17)),
     ]
     labels = Labels(found.cleared.shape)
-    labels.keep_clear(*_places(found, limits))
+    column, row = _places(found, limits)
+    labels.keep_clear(column, row)
     for position in positions:
         if all(position.limits.get(name) in values for name, values in found.axes.items()):
             ring = _ring(found, position.limits, "", theme.ring("Chosen", 12))

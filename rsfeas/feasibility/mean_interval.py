@@ -138,7 +138,11 @@ class MeanInterval(IntervalJudge[Mean]):
 
     def warnings(self) -> dict[str, Flags]:
         states = self.states
+        # A model that can be run waits for rare values; a table cannot.
+        brief = (states["n"] < self._series.patience) & (not self.store.runnable)
         return {
+            "has too few runs to rule out a rare large value, which would move its average": brief
+            & np.isfinite(states["upper"]),
             "never varied, so a rare value may be unseen": (states["n"] >= self._series.patience)
             & (states["sd"] == 0),
             "contradicted its earlier interval, so it is far from normal": states["contradicted"],

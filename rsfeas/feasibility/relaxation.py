@@ -14,7 +14,7 @@ import numpy as np
 
 from rsfeas.compiled import Floats
 from rsfeas.criteria import Chance, Constraint, shift
-from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, UNDECIDED, Judge, Verdicts
+from rsfeas.feasibility.judge import FEASIBLE, INFEASIBLE, Judge, Verdicts
 from rsfeas.feasibility.settle import settle
 from rsfeas.sampling.driver import Request
 from rsfeas.sampling.store import Store
@@ -30,6 +30,8 @@ class Relaxation:
     """The limits that move, at the first rung where not every system is ruled out."""
     cleared: list[int]
     """The systems cleared there. If there are none yet, the limits may have to move further."""
+    covered: bool
+    """Whether the method's guarantee extends to these limits."""
 
 
 class Ladders:
@@ -73,8 +75,10 @@ class Ladders:
         height = bisect_left(range(len(_RUNGS)), True, key=has_hope)
         if height == len(_RUNGS):
             return None
-        overall = self._overall(self._moved(rung(height)))
-        return Relaxation(rung(height), np.flatnonzero(overall > UNDECIDED).tolist())
+        moved = self._moved(rung(height))
+        cleared = np.flatnonzero(self._overall(moved) == FEASIBLE).tolist()
+        covered = all(self._judges[name].covers(values) for name, values in moved.items())
+        return Relaxation(rung(height), cleared, covered)
 
 
 def _rungs(constraint: Constraint, limit: float) -> Floats:

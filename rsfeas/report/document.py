@@ -22,7 +22,7 @@ from rsfeas.report import facts
 from rsfeas.review import comparison, costs, notes, standing, steps
 from rsfeas.review.comparison import Outcome
 from rsfeas.review.limit_map import limit_map
-from rsfeas.review.price import NOT_COVERED, price_between
+from rsfeas.review.price import price_between
 from rsfeas.selection.pick import Pick
 from rsfeas.study import Limits, Study
 from rsfeas.text import capital
@@ -73,8 +73,6 @@ def _without_limits(study: Study) -> Plain:
     if pick is None or pick.status != "selected":
         pick = study.known_best()
     words = sentences.pick_headline(pick, study.settings, study.model.noun)
-    if pick.basis == "none" and pick.status == "selected":
-        words = f"{pick.best} looks best. {NOT_COVERED}"
     return {"answer": [words], "promises": _pick_promise(pick)}
 
 

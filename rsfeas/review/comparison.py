@@ -9,8 +9,8 @@ from rsfeas.feasibility.judge import FEASIBLE
 from rsfeas.results import Screening
 from rsfeas.review import costs, notes
 from rsfeas.review.notes import Position
-from rsfeas.review.price import NOT_COVERED
 from rsfeas.selection.pick import Pick
+from rsfeas.sentences import NOT_COVERED
 from rsfeas.study import Study
 from rsfeas.text import capital
 
@@ -29,7 +29,7 @@ class Outcome:
 
     @property
     def certified(self) -> bool:
-        return bool(self.pick and self.pick.status == "selected" and self.pick.basis != "none")
+        return bool(self.pick and self.pick.certified)
 
     @property
     def is_open(self) -> bool:

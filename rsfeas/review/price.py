@@ -7,9 +7,8 @@ from rsfeas.review import costs
 from rsfeas.review.limit_map import LimitMap, limit_map
 from rsfeas.review.notes import checked_limits
 from rsfeas.review.steps import between, steps
+from rsfeas.sentences import NOT_COVERED
 from rsfeas.study import Limits, Study
-
-NOT_COVERED = "No guarantee covers this."
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,6 +69,11 @@ class Pick:
             **{"basis": selector.basis, **fields},
         )
 
+    @property
+    def certified(self) -> bool:
+        """A system was selected, and a guarantee covers that."""
+        return self.status == "selected" and self.basis != "none"
+
     @cached_property
     def spending(self) -> pd.DataFrame:
         """Cost so far, with a row for each row of `trace` and a column for each measurement."""

@@ -41,7 +41,7 @@ def pick(workspace: Workspace, found: Pick) -> None:
     study = workspace.study
     headline = text.markdown(sentences.pick_headline(found, study.settings, study.model.noun))
     promise = text.markdown(f"{found.promise} {sentences.BASIS_WORDS[found.basis]}")
-    glyph = "★ " if found.status == "selected" else ""
+    glyph = "★ " if found.certified else ""
     st.markdown(f"{glyph}**{headline}**", help=promise if found.promise else None)
 
 

@@ -37,7 +37,7 @@ def show(workspace: Workspace) -> None:
 
 def _plan(workspace: Workspace) -> None:
     study = workspace.study
-    if not (workspace.limits and study.replications):
+    if not (study.replications and (workspace.limits or study.settings.objective)):
         st.markdown("After a pass, this says which scenarios need more runs.")
         return
     kind, thresholds = actions.question(workspace)

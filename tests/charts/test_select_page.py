@@ -91,6 +91,8 @@ def test_a_table_is_replayed_row_by_row(show, gap, words):
     page = show(rsfeas.Study(model, objective=LOWEST))
     page.press("Find the best")
     assert words in page.words and len(page.film.stops) > 5
+    assert not page.app.main.button  # Another press could add nothing.
+    assert ("more runs" in page.words) == (gap == 0)
 
 
 def test_a_pick_that_no_guarantee_covers_is_not_recommended(show):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from rsfeas import Chance, InputError, Minimize, Study
+from rsfeas import Chance, InputError, Minimize, Study, sentences
 
 LIMITS = {"overrun": 0.1, "stockout": 0.1}
 
@@ -86,3 +86,14 @@ def test_a_covered_answer_does_not_vouch_for_the_rest_of_an_edited_study(study):
     words = with_stockout(study, above=1).known_at({"overrun": 0.1}).guarantee.words
     assert "no verdict in this answer" in words
     assert "no verdict in this study" in study.known_at(LIMITS).guarantee.words
+
+
+def test_what_no_guarantee_covers_is_never_recommended(study):
+    revised, noun = with_stockout(study, above=1), study.model.noun
+    words = sentences.pick_headline(revised.best(LIMITS), revised.settings, noun)
+    assert "Choose" not in words and sentences.NOT_COVERED in words
+
+    later = Study.from_file("inventory77", method="mpb-bn")
+    later.screen({"overrun": 0.02, "stockout": 0.02})
+    moves = later.relax({"overrun": 0.02, "stockout": 0.02})
+    assert moves and not any(move.covered for move in moves) and not later.passes[-1].covered

@@ -26,7 +26,7 @@ _ANSWERS = {
     "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
     "rows": {
         "new": "Only further runs, made with new seeds",
-        "cumulative": "The earlier runs as well as new ones",
+        "cumulative": "All the earlier runs, as well as new ones",
     },
 }
 _FOR_CELLS = {"sheet", "decimal", "encoding", "header_row"}

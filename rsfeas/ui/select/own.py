@@ -12,7 +12,7 @@ from rsfeas.criteria import amount
 from rsfeas.lab.inventory_optimum import Truth, inventory77
 from rsfeas.selection.pick import ENDINGS, Pick
 from rsfeas.selection.selector import NOBODY
-from rsfeas.ui import actions, advanced, drawing, limits, progress, session
+from rsfeas.ui import actions, advanced, drawing, limits, more_runs, progress, session
 from rsfeas.ui.select import standings
 from rsfeas.ui.select.contest import Aside, Contest, Showing, assurance, open_threat, resume_label
 from rsfeas.ui.select.replay import replay, with_past
@@ -70,9 +70,7 @@ class OwnQuestion(Contest):
     def buttons(self, pick: Pick) -> None:
         workspace, study = self.workspace, self.study
         if pick.status == "undecided" and self.method == "paired" and workspace.out_of_runs:
-            st.caption("Every run in the table is used, so a pick needs more.", width="content")
-            if self.limits:
-                st.page_link("pages/explore.py", label=":primary[Upload more on Explore →]")
+            more_runs.show(workspace)
         elif pick.status == "undecided" and not workspace.busy:
             _, ran_with = st.session_state.get(_CLICK, (0, study.budget))
             spent = pick.reason == ENDINGS["budget"] and study.budget <= ran_with

@@ -10,9 +10,8 @@ from rsfeas.evidence import Evidence
 from rsfeas.models.batch import Batch
 from rsfeas.sampling.sampler import Interrupt, never
 from rsfeas.sampling.store import Store
-from rsfeas.selection.methods import MEAN_SELECTORS
 from rsfeas.selection.pick import Pick
-from rsfeas.selection.selector import Selector, Step
+from rsfeas.selection.selector import Step
 from rsfeas.study import Limits, Study
 
 
@@ -42,11 +41,7 @@ def replay(
     for past, stored in zip(study.passes, study.stored_before, strict=False):
         evidence.begin_pass(past.number, past.thresholds, stored)
     asked = evidence.thresholds(limits, single=True) if limits else {}
-    selector: Selector
-    if method == "paired":
-        selector = evidence.best_feasible(asked)
-    else:
-        selector = MEAN_SELECTORS[method](store, settings.objective, settings.alpha, settings.seed)
+    selector = evidence.selector(method, asked)
     # BRF, MPB and RF settle the limits before the selector keeps any trace.
     onlooker = evidence.best_feasible(asked)
     for systems, upto, tentative in selector.requests():

@@ -27,7 +27,7 @@ def of_study(study: Study, limits: Limits, pick: Pick, truth: Truth | None) -> p
     worked = pick.steps[-1].counts
     places = {model.index(one): RUNNER_UP for one in pick.runners_up}
     if pick.leader is not None:
-        certified = pick.status == "selected" and pick.basis != "none"
+        certified = pick.certified
         places = {model.index(pick.leader): PICK if certified else LEADER} | places
     for index in np.argsort(-worked, kind="stable")[:ROWS].tolist():
         if len(places) < ROWS:
