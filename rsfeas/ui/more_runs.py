@@ -47,7 +47,8 @@ def _plan(workspace: Workspace) -> None:
         return
     if (objective := study.settings.objective) and len(plan) > 1:
         best = promises.best_word(objective)
-        st.caption(f"The plan lists the {best} so far first. You may run only part of it.")
+        scope = "serves the pick too, and " * (kind == "screen")
+        st.caption(f"The plan {scope}lists the {best} so far first. Any part of it helps.")
     with row():
         st.download_button(
             "Download run plan",
