@@ -16,7 +16,7 @@ model, objective, store = study.model, study.settings.objective, study.sampler.s
 
 if not study.settings.constraints:
     st.subheader(f"{text.markdown(model.title)} has no limits to check yet.", anchor=False)
-    st.page_link("pages/model.py", label="Say what must not go wrong, on the Model page")
+    st.page_link("pages/model.py", label=":primary[Say what must not go wrong →]")
     st.stop()
 
 with st.sidebar:
@@ -40,17 +40,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.button(
         "Resume pass" if unfinished and more.any() and not workspace.busy else "Run pass",
         key="run_pass",
-        type="primary" if more.any() and (store.used < store.limit).any() else "secondary",
+        type="primary" if more.any() and not workspace.out_of_runs else "secondary",
         on_click=actions.run_pass,
         args=(workspace,),
         disabled=workspace.busy,
     )
     if objective:
+        is_known = answer.all_ruled_out or (pick is not None and pick.status != "undecided")
         st.button(
             f"Find the {promises.best_word(objective)} {model.noun[0]} that meets these limits",
             on_click=actions.find_best,
             args=(workspace,),
-            disabled=workspace.busy or (pick is not None and pick.status != "undecided"),
+            disabled=workspace.busy or is_known,
         )
     st.page_link("pages/walks.py", label="Watch the walks", icon="▶️")
 
@@ -60,13 +61,16 @@ with st.container(gap="xsmall"):
     if not study.replications:
         st.caption("Set your limits on the left, then press Run pass to simulate.")
     elif more.any() and not workspace.busy and store.runnable:
-        st.caption(text.markdown(sentences.forecast_words(more, model.noun)))
+        scope = "" if kind == "screen" else "Each threshold is checked on its own. "
+        st.caption(text.markdown(scope + sentences.forecast_words(more, model.noun)))
     elif answer.feasible:
         st.caption(text.markdown(f"Cleared: {sentences.some(answer.feasible, 6)}"))
     if last and last.ending == "budget" and study.replications > study.budget / 2:
         st.warning(
             f"The budget of {study.budget:,} replications is spent. Raise it under Advanced."
         )
+    if study.replications and not table.guarantee.covered:
+        parts.guarantee(workspace, table, answer)
     if pick:
         parts.pick(workspace, pick)
     if answer.all_ruled_out:
@@ -84,7 +88,8 @@ if study.replications:
     with right:
         chart = interval_chart(model, answer, pinned=workspace.pinned, **rings)
         drawing.show(chart, "intervals", workspace.choose)
-    parts.guarantee(workspace, table, answer)
+    if table.guarantee.covered:
+        parts.guarantee(workspace, table, answer)
     parts.chosen_system(workspace, answer)
 else:
     right.markdown(text.markdown(sentences.first_words(workspace.name, study.settings, model.noun)))

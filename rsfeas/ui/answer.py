@@ -6,7 +6,7 @@ import streamlit as st
 from rsfeas import promises, sentences, text
 from rsfeas.charts import theme
 from rsfeas.criteria import limit_words
-from rsfeas.feasibility.judge import VERDICT_NAMES
+from rsfeas.feasibility.judge import INFEASIBLE, VERDICT_NAMES
 from rsfeas.results import Screening, Table
 from rsfeas.selection.pick import Pick
 from rsfeas.ui import actions
@@ -73,10 +73,12 @@ def chosen_system(workspace: Workspace, answer: Screening) -> None:
     runs = sentences.count(answer.counts[system], ("replication", "replications"))
     lines = [f"**{text.markdown(name)}** is {sentences.VERDICT_WORDS[verdict]}, after {runs}."]
     for key, codes in answer.codes.items() if answer.counts[system] else ():
-        glyph = theme.VERDICTS[VERDICT_NAMES[codes[system, 0]]].glyph
-        ends = (field[system] for field in answer.intervals[key][:3])
-        told = f"{constraints[key].words}: {sentences.interval_words(constraints[key], *ends)}"
-        lines.append(f"{glyph} {text.markdown(told)}")
+        constraint, code = constraints[key], codes[system, 0]
+        estimate, lower, upper = (field[system] for field in answer.intervals[key][:3])
+        told = f"{constraint.words}: {sentences.interval_words(constraint, estimate, lower, upper)}"
+        if code == INFEASIBLE and constraint.sign * (estimate - answer.limits[key]) <= 0:
+            told += ", too close to the limit to clear"
+        lines.append(f"{theme.VERDICTS[VERDICT_NAMES[code]].glyph} {text.markdown(told)}")
     st.markdown("  \n".join(lines))
 
 

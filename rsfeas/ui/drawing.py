@@ -13,7 +13,7 @@ _STYLE = """
 """
 _SCRIPT = """
 export default function ({ parentElement, data, setTriggerValue }) {
-  const root = parentElement.querySelector("div");
+  const root = parentElement.querySelector('[data-testid="drawing"]');
   root.innerHTML = data.markup;
   root.style.setProperty("--pointer", data.clickable ? "pointer" : "default");
   root.onclick = ({ target }) => {

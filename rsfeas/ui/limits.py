@@ -14,6 +14,8 @@ from rsfeas.ui.workspace import Workspace
 _RARE = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, 12]
 _COMMON = [15, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90, 95, 99]
 _CHANCES = [round(percent / 100, 6) for percent in _RARE + _COMMON]
+# Enter takes the first offer that starts with what was typed, so "2" must be here to beat "20".
+_OFFERED_CHANCES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _MEAN_STEPS = 100
 
 
@@ -58,6 +60,7 @@ def _thresholds(
     workspace: Workspace, name: str, constraint: Constraint, pinned: list[float]
 ) -> None:
     key, declared = f"pinned:{name}", workspace.study.model.question.thresholds.get(name, ())
+    usual = _OFFERED_CHANCES if isinstance(constraint, Chance) else ()
     st.session_state[key] = [_typed(constraint, value) for value in pinned]
 
     def pin() -> None:
@@ -65,9 +68,11 @@ def _thresholds(
 
     st.multiselect(
         text.markdown(f"More {name} thresholds"),
-        [_typed(constraint, value) for value in sorted({*declared, *pinned})],
+        [_typed(constraint, value) for value in sorted({*usual, *declared, *pinned})],
         key=key,
         accept_new_options=True,
+        filter_mode="prefix",
+        select_all=False,
         placeholder="Add thresholds to compare",
         label_visibility="collapsed",
         on_change=_guarded(name, pin),

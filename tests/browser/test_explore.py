@@ -41,11 +41,14 @@ def test_sliders_redraw_from_what_is_known_and_a_pass_settles_the_rest(page):
     press(page, "Run pass")
     expect_answer(page, study.screen(LIMITS))
     first = study.replications
+    expect(page.get_by_text("too close to the limit to clear")).to_be_visible()
+    top = page.get_by_role("heading").first.bounding_box()["y"]
 
     enter(page, "Exact stockout limit", "12.5")
     moved = LIMITS | {"stockout": 0.125}
     assert study.known_at(moved).undecided
     expect_answer(page, study.known_at(moved))
+    assert page.get_by_role("heading").first.bounding_box()["y"] == top
     expect(
         page.get_by_text(sentences.forecast_words(study.forecast(moved), study.model.noun))
     ).to_be_visible()
@@ -96,6 +99,17 @@ def test_nothing_feasible_bad_input_and_edits(page):
     enter(page, "Exact overrun limit", "33")
     press(page, "Run pass")
     expect(page.get_by_role("row").filter(has_text="overrun 33%")).to_contain_text("Not covered")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+
+def test_a_typed_threshold_is_not_taken_for_a_longer_one(page):
+    for typed in ("2", "0.5"):
+        page.get_by_role("combobox", name="More stockout thresholds").click()
+        page.keyboard.type(typed)
+        page.keyboard.press("Enter")
+        page.keyboard.press("Escape")
+        idle(page)
+        expect(page.get_by_role("cell", name=f"months at most {typed}%")).to_be_visible()
 
 
 def test_a_slow_run_survives_clicks_stops_and_failures(start_server, visit, tmp_path):
