@@ -65,23 +65,26 @@ def pick_promise(
     settings: Settings, limits: Mapping[str, float], status: Status, pick: str, noun: str
 ) -> str:
     assert settings.objective is not None
-    within, clearly = [], []
+    named, within, clearly = [], [], []
     for name, limit in limits.items():
         constraint = settings.constraints[name]
         strict, lenient = edges(constraint, limit, settings.band)
-        side, bound = ("below", "at most") if constraint.sign > 0 else ("above", "at least")
-        within.append(f"{constraint.words} {side} {lenient}")
-        clearly.append(f"{constraint.words} {bound} {strict}")
+        side = "below" if constraint.sign > 0 else "above"
+        named.append(f"the {constraint.words.removeprefix('the ')}")
+        within.append(f"{named[-1]} is {side} {lenient}")
+        clearly.append(f"at or {side} {strict}")
     opening = f"With {percent(settings.confidence)} confidence, "
     if status == "none":
-        return f"{opening}no {noun} has {' and '.join(clearly)}."
+        kept = " and ".join(map(" ".join, zip(named, clearly, strict=True)))
+        return f"{opening}no {noun} keeps {kept}."
     objective = settings.objective
     margin = f"by {amount(objective.tolerance)} or more in {objective.words}"
     if not limits:
         return f"{opening}no {noun} beats {pick} {margin}."
+    bounds = " and ".join(clearly if len(set(clearly)) > 1 else clearly[:1])
     return (
-        f"{opening}{pick} has {' and '.join(within)}. "
-        f"No {noun} with {' and '.join(clearly)} beats it {margin}."
+        f"{opening}under {pick} {', and '.join(within)}. "
+        f"No {noun} that keeps {'those' if len(limits) > 1 else 'that'} {bounds} beats it {margin}."
     )
 
 

@@ -75,15 +75,16 @@ def _words(study: Study, line: LimitMap, loose: int, tight: int, found: costs.Ga
         return f"Choose two different limits {on} to compare."
     if line.ruled_out[0, tight]:
         return f"{going} leaves no {noun[0]} that can be cleared.{instead}"
-    if objective is None:
+    if objective is None and not line.undecided[0, [loose, tight]].any():
         before, after = line.cleared[0, [loose, tight]]
-        so_far = " so far; some are still undecided" * bool(line.undecided[0, [loose, tight]].any())
-        return f"{going} leaves {sentences.count(after, noun)} cleared, against {before:,}{so_far}."
-    if found is None:
+        return f"{going} leaves {sentences.count(after, noun)} cleared, against {before:,}."
+    if objective is None or found is None:
         return f"The price of going from {start} to {end} {on} is still undecided."
     pick = study.model.names[line.cheapest[0, tight]]
     if line.cheapest[0, tight] == line.cheapest[0, loose]:
         return f"{going} keeps the same choice: {pick}."
+    if abs(found.estimate) < min(found.margin, objective.tolerance):
+        return f"{going} changes the choice to {pick}, with no clear change in {objective.words}."
     change = costs.gap_words(objective, found)
     if costs.is_cost(objective):
         return f"{going} costs {change}."

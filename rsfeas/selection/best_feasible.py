@@ -86,7 +86,9 @@ class BestFeasible(Selector):
             self.record(nominee, Pitfall("none"), 1.0, 1.0)
             return wanted
         order = still_open[np.argsort(closure[still_open], kind="stable")]
-        weakest = int(order[0])
+        # Of equally weak pitfalls, the trace names the system that looks best.
+        tied = order[closure[order] == closure[order[0]]]
+        weakest = int(tied[np.argsort(means[tied], kind="stable")[0]])
         pitfall = own if weakest == nominee else Pitfall("rival", weakest)
         self.record(nominee, pitfall, float(closure[weakest]), 1.0)
         worked = order[: math.ceil(_SHARE_WORKED * len(order))]

@@ -55,7 +55,7 @@ def test_a_plainly_dearer_system_never_has_its_feasibility_settled():
 def test_no_feasible_system_ends_in_none():
     pick = risky([0, 1], [0.5, 0.6]).best({"late": 0.05})
     assert (pick.status, pick.best, pick.basis) == ("none", None, "proven")
-    assert "no system has" in pick.promise
+    assert "no system keeps" in pick.promise
 
 
 def test_a_spent_budget_names_the_leader_and_resumes_as_if_unbroken():
