@@ -1,13 +1,13 @@
 """Small and large studies, through the API, the command line and the page.
 
 Each row screens a generated inventory model that nothing was tuned on, with default settings.
-"Simulating" is the same replications with no procedure, and "BRF" is that method through the API.
+"Simulating" is the same replications with no procedure, and "BRF" is that method through the API,
+which on 5,000 systems stops at the budget of ten million.
 The command line's time includes starting Python, and memory is its peak. The page's time runs from
 "Run pass" to the answer, and includes saving the study.
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -25,6 +25,12 @@ from tests.browser import harness
 
 ORDER = 85
 RSFEAS = [sys.executable, "-m", "rsfeas"]
+# A child's peak starts from its parent's, so a small process starts the one that is measured.
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 SLOW_MODEL = """
 import time
 import rsfeas
@@ -91,11 +97,10 @@ def through_api(path):
 
 def through_command_line(path):
     started = time.perf_counter()
-    with subprocess.Popen([*RSFEAS, "run", path, "--json"], stdout=subprocess.PIPE) as process:
-        answer = json.load(process.stdout)
-        *_, usage = os.wait4(process.pid, 0)
-    assert not answer["undecided"]
-    return time.perf_counter() - started, usage.ru_maxrss / 2**10
+    command = [sys.executable, "-c", PEAK_MEMORY, *RSFEAS, "run", path, "--json"]
+    done = subprocess.run(command, capture_output=True, check=True, text=True)
+    assert not json.loads(done.stdout)["undecided"]
+    return time.perf_counter() - started, int(done.stderr.split()[-1]) / 2**10
 
 
 def through_page(browser, path, slide):

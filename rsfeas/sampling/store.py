@@ -79,11 +79,12 @@ class Store:
                 )
             short = batch.stop > self._room[batch.system]
             if short.any():
-                self._grow(batch.system[short], 2 * batch.stop[short] + 32)
-            block = np.array([outputs[name] for name in self.outputs], dtype=np.float64)
+                full, needed = batch.system[short], batch.stop[short]
+                self._grow(full, np.minimum(needed + needed // 2 + 32, self.limit[full]))
             sizes = batch.sizes
-            target = self.start[batch.system] + batch.start
-            _copy_spans(block, sizes.cumsum() - sizes, self._data, target, sizes)
+            first, target = sizes.cumsum() - sizes, self.start[batch.system] + batch.start
+            block = np.array([outputs[name] for name in self.outputs], dtype=np.float64)
+            _copy_spans(block, first, self._data, target, sizes)
             self.made[batch.system] = batch.stop
 
     def _grow(self, systems: Ints, room: Ints) -> None:
@@ -93,7 +94,7 @@ class Store:
         needed[systems] = room
         if end + room.sum() > data.shape[1]:
             systems, room, end = np.arange(len(self)), needed, 0
-            data = np.empty((len(self.outputs), 2 * int(room.sum())))
+            data = np.empty((len(self.outputs), int(1.5 * room.sum())))
         start = end + room.cumsum() - room
         _copy_spans(self._data, self.start[systems], data, start, self.made[systems])
         self._data, self._room, self._end = data, needed, end + int(room.sum())

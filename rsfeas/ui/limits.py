@@ -17,6 +17,7 @@ _CHANCES = [round(percent / 100, 6) for percent in _RARE + _COMMON]
 # Enter takes the first offer that starts with what was typed, so "2" must be here to beat "20".
 _OFFERED_CHANCES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _MEAN_STEPS = 100
+_BOX_WIDTH = 72
 
 
 def controls(workspace: Workspace, *, with_thresholds: bool = False) -> None:
@@ -36,8 +37,8 @@ def _limit(workspace: Workspace, name: str, constraint: Constraint, limit: float
     side = "at most" if constraint.sign > 0 else "at least"
     words = text.capital(constraint.words)
     st.markdown(f"**{text.markdown(words)}**, {side}")
-    left, right = st.columns([5, 2], vertical_alignment="center", gap="small")
-    left.select_slider(
+    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+    row.select_slider(
         text.markdown(f"{name} limit"),
         sorted({limit, *_steps(workspace, name, constraint)}),
         format_func=lambda value: constraint.format(value, 12),
@@ -45,9 +46,10 @@ def _limit(workspace: Workspace, name: str, constraint: Constraint, limit: float
         label_visibility="collapsed",
         on_change=lambda: workspace.set_limits({name: st.session_state[slider]}),
     )
-    right.text_input(
+    row.text_input(
         text.markdown(f"Exact {name} limit"),
         key=box,
+        width=_BOX_WIDTH,
         label_visibility="collapsed",
         on_change=_guarded(
             name,

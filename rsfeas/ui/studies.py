@@ -25,8 +25,9 @@ _REFUSED, _UPLOADS, _ALL = "studies:refused", "studies:uploads", "studies:all"
 def control() -> None:
     """Drawn before the page, which may stop the script. Closed, it reads nothing from disk."""
     opened = session.opened()
-    # Every time, because switching page or going back changes the URL.
-    st.query_params[session.URL_KEY] = opened.address
+    # Checked every time, because switching page or going back changes the URL.
+    if st.query_params.get(session.URL_KEY) != opened.address:
+        st.query_params[session.URL_KEY] = opened.address
     label = text.markdown(f"Study: {opened.workspace.name[:LONGEST_NAME]}")
     # With no gap, the unseen watch on saving can come and go without moving anything.
     with st.sidebar.container(gap=None):

@@ -27,7 +27,7 @@ def repeats_within(upload: Upload) -> Flags:
     """The runs of a file that an earlier row of it already gave."""
     runs = upload.runs
     repeated = np.zeros(len(runs), dtype=bool)
-    if runs.numbered:
+    if runs.numbered and not runs.is_regular:
         run = pair_codes(runs.system, runs.id)
         repeated = ~is_first(run)
         if repeated.any():

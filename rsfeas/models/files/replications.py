@@ -136,6 +136,8 @@ def _distinct(upload: Upload) -> tuple[Upload, int]:
 def _ordered(upload: Upload) -> Runs:
     """The runs system after system, in an order that owes nothing to their values."""
     runs = upload.runs
+    if runs.is_regular:
+        return runs
     if runs.numbered:
         # Ids that most systems share come first, so that a gap does not shift the pairing.
         codes, _ = pd.factorize(runs.id, sort=True, size_hint=4096)

@@ -50,6 +50,18 @@ class Runs:
     def numbered(self) -> bool:
         return bool(np.all(self.id != NO_ID))
 
+    @property
+    def is_regular(self) -> bool:
+        """The usual export, with nothing to sort: system after system, the same rising ids."""
+        each = int(self.system.searchsorted(1))
+        if not each or len(self) % each:
+            return False
+        systems, ids = self.system.reshape(-1, each), self.id.reshape(-1, each)
+        in_turn = (systems == np.arange(len(systems))[:, None]).all()
+        return bool(
+            in_turn and (np.diff(ids[0], prepend=NO_ID) > 0).all() and (ids == ids[0]).all()
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Upload:
