@@ -87,7 +87,7 @@ with left:
 if study.replications:
     with right:
         chart = interval_chart(model, answer, pinned=workspace.pinned, **rings)
-        drawing.show(chart, "intervals", workspace.choose)
+        drawing.show(chart, "intervals", workspace.choose, secondary=True)
     if table.guarantee.covered:
         parts.guarantee(workspace, table, answer)
     parts.chosen_system(workspace, answer)

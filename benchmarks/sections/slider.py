@@ -3,6 +3,7 @@
 The time runs from a key press on the slider until the map is repainted with other verdicts. An
 empty page has one such slider and one such map, and nothing else. The target is set against a
 Plotly map, Streamlit's usual way to draw one; Explore draws its own, so that floor is given too.
+The chart of intervals follows the map by about 60 ms.
 """
 
 import tempfile

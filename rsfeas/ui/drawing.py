@@ -14,7 +14,12 @@ _STYLE = """
 _SCRIPT = """
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector('[data-testid="drawing"]');
-  root.innerHTML = data.markup;
+  const draw = () => {
+    if (root.drawn !== data.markup) root.innerHTML = root.drawn = data.markup;
+  };
+  clearTimeout(root.timer);
+  if (data.secondary && root.drawn) root.timer = setTimeout(draw, 60);
+  else draw();
   root.style.setProperty("--pointer", data.clickable ? "pointer" : "default");
   root.onclick = ({ target }) => {
     const system = target.closest("[data-system]")?.dataset.system;
@@ -24,8 +29,15 @@ export default function ({ parentElement, data, setTriggerValue }) {
 """
 
 
-def show(markup: str, key: str, on_choose: Callable[[int], None] | None = None) -> None:
-    data = {"markup": markup, "clickable": on_choose is not None}
+def show(
+    markup: str,
+    key: str,
+    on_choose: Callable[[int], None] | None = None,
+    *,
+    secondary: bool = False,
+) -> None:
+    """A secondary drawing is redrawn a few frames later, so that it cannot hold up the main one."""
+    data = {"markup": markup, "clickable": on_choose is not None, "secondary": secondary}
     _component()(key=key, data=data, on_chosen_change=choosing(key, on_choose))
 
 
