@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from benchmarks.tools import cost_text, error_text, repeat, scaled, seconds, table, target_text
 from rsfeas.lab.trials import Case, Summary
 
+Results = dict[str, dict[str, Summary]]
+"""By case, then by method."""
 
-def compare(cases: Mapping[str, Case], runs: Mapping[str, int], effort: float):
-    """Each named method on each case that has it, as {case: {method: Summary}}."""
+
+def compare(cases: Mapping[str, Case], runs: Mapping[str, int], effort: float) -> Results:
+    """Each named method on each case that has it."""
     return {
         key: {
             name: repeat(case.methods[name], scaled(count, effort))

@@ -2,6 +2,8 @@
 
 import statistics
 
+from playwright.sync_api import Page
+
 from tests.browser import harness
 
 # The chart counts as repainted on the frame after its points have changed.
@@ -29,7 +31,7 @@ _WATCH = """
 """
 
 
-def redraw_seconds(page, repeats):
+def redraw_seconds(page: Page, repeats: int) -> float:
     """The median over moves of the last slider, up a step and down again."""
     page.get_by_role("slider").last.focus()
     times = []

@@ -17,7 +17,7 @@ MALLOWS_MPI = {"ladder": 3750, "ring": 5200}
 SAVAGE = {"ladder": 5870, "ring": 11_970}
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     compared = {key: DUEL_CASES[key] for key in MALLOWS_MPI}
     results = compare(compared, RUNS, effort)
     summaries = {

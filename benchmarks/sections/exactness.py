@@ -17,7 +17,7 @@ THRESHOLD = 0.15
 AT_ONCE = 2000
 
 
-def walks(chance, stacks):
+def walks(chance: float, stacks: int) -> Summary:
     """Here a summary's "wrong" counts the walks that ended feasible."""
     lengths, feasible = [], 0
     for first in range(0, stacks * AT_ONCE, AT_ONCE):
@@ -28,7 +28,7 @@ def walks(chance, stacks):
     return Summary(np.concatenate(lengths), feasible, undecided=0)
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     height, rows = barrier(1.2, 0.05), []
     for chance in (0.1, THRESHOLD, shift(THRESHOLD, 1.2)):
         found = walks(chance, scaled(50, effort))

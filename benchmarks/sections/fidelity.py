@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.cases import agreement, compare, cost_table, error_table
+from benchmarks.cases import Results, agreement, compare, cost_table, error_table
 from benchmarks.tools import repeat, scaled, table, target_text
 from rsfeas.lab.selection_cases import FIDELITY_CASES, random_fidelity_instance
-from rsfeas.lab.trials import Summary
+from rsfeas.lab.trials import Summary, Trial
 
 ORDER = 50
 
@@ -34,11 +34,11 @@ REFERENCES = {
 FIRST_UNTUNED = 1000
 
 
-def random_trial(method, seed):
+def random_trial(method: str, seed: int) -> Trial:
     return random_fidelity_instance(FIRST_UNTUNED + seed).trial(seed, method)
 
 
-def _targets(results):
+def _targets(results: Results) -> str:
     rows = []
     for key, most in TARGETS.items():
         ours, theirs = results[key]["ENDS"].cost, results[key]["MF-GRAD"].cost
@@ -50,8 +50,8 @@ def _targets(results):
     return table(["Measure", "Measured", "Target"], rows)
 
 
-def _untuned(effort):
-    def summary(method) -> Summary:
+def _untuned(effort: float) -> str:
+    def summary(method: str) -> Summary:
         return repeat(partial(random_trial, method), scaled(150, effort))
 
     ours, rows = summary("ends"), []
@@ -66,7 +66,7 @@ def _untuned(effort):
     )
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     public = {key: FIDELITY_CASES[key] for key in TARGETS}
     results = compare(public, RUNS, effort)
     summaries = {

@@ -12,7 +12,7 @@ ORDER = 30
 PROMISED = ("Intervals", "BRF")
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     rows = []
     for case in HARD_CASES.values():
         for place, (name, trial) in enumerate(case.methods.items()):

@@ -11,12 +11,15 @@ from functools import partial
 from itertools import product
 from urllib.parse import urlencode
 
+from playwright.sync_api import Browser
+
 from benchmarks.tools import cost_text, error_text, scaled, seconds, table, target_text
 from rsfeas.choices import METHODS
 from rsfeas.criteria import Chance
 from rsfeas.lab.guarantee import PRESETS, GuaranteeCheck
 from rsfeas.lab.trials import Summary
 from rsfeas.ui.learn.controls import Number
+from rsfeas.ui.learn.lesson import Lesson
 from rsfeas.ui.learn.lessons import LESSONS
 from tests.browser import harness
 
@@ -25,14 +28,14 @@ ORDER = 90
 _SHOWN = "(end) => document.querySelector('[data-testid=stCode]')?.textContent.includes(end)"
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     with harness.chromium() as browser, harness.serve() as server:
         rows = [_lesson(browser, server, one, scaled(5, effort)) for one in LESSONS.values()]
     lessons = table(["Lesson", "Slowest corner", "Computing", "In the browser", "Target"], rows)
     return f"{lessons}\n\n{_checks()}"
 
 
-def _lesson(browser, server, lesson, repeats):
+def _lesson(browser: Browser, server: harness.Server, lesson: Lesson, repeats: int) -> list[str]:
     corners = product(*(control.extremes for control in lesson.controls.values()))
     took, corner = max(
         (seconds(partial(lesson.build, *values, *[1] * lesson.random), 1), values)
@@ -60,7 +63,7 @@ def _lesson(browser, server, lesson, repeats):
     return [lesson.title, words, f"{took:.2f} s", f"{waited:.2f} s", met]
 
 
-def _checks():
+def _checks() -> str:
     band = Chance("event", above=0).band(0.05, "safe")
     chances, rows = tuple(PRESETS["Ten on the band's edges"](band)), []
     for method in ("interval", "brf", "rf"):

@@ -20,7 +20,7 @@ RUNS = {"Intervals": 100, "BRF": 100, "RF": 30}
 RATIOS = [("table", 2.3), ("table", 3), ("question", 10)]
 
 
-def brf_stopped_early(seed):
+def brf_stopped_early(seed: int) -> Trial:
     """What BRF would take if, like the interval method, it left a system at its first failure."""
     study = inventory_study(1.2, method="brf", seed=seed)
     answer = study.screen(study.model.question.limits)
@@ -34,7 +34,7 @@ def brf_stopped_early(seed):
     return Trial(first_failure.sum(), wrong=False)
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     results = compare(INVENTORY_CASES, RUNS, effort)
     costs = []
     for key, case in INVENTORY_CASES.items():

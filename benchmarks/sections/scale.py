@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import tomli_w
+from playwright.sync_api import Browser
 
 from benchmarks.sliding import redraw_seconds
 from benchmarks.tools import seconds, table, target_text
@@ -44,10 +45,17 @@ model = rsfeas.Model(simulate, [0.05, 0.2, 0.8], constraints=late, limits={"late
 """
 
 
-def inventory(reorder_points, levels, *, constraints=2, limit=0.05, horizon=12, lowest=30):
+def inventory(
+    reorder_points: int,
+    levels: int,
+    *,
+    constraints: int = 2,
+    limit: float = 0.05,
+    horizon: int = 12,
+) -> dict[str, object]:
     """A grid of policies over the same ranges, however fine it is."""
 
-    def spaced(first, last, count):
+    def spaced(first: float, last: float, count: int) -> list[float]:
         return np.linspace(first, last, count).round(2).tolist()
 
     events = [("stockout_periods", horizon // 40), ("cost_per_period", 160)]
@@ -58,9 +66,7 @@ def inventory(reorder_points, levels, *, constraints=2, limit=0.05, horizon=12, 
         "horizon": horizon,
         "demand": {"kind": "poisson", "mean": 31},
         "costs": {"order": 45, "unit": 3, "holding": 0.8, "shortage": 6},
-        "policies": {
-            "grid": {"s": spaced(lowest, 60, reorder_points), "S": spaced(70, 160, levels)}
-        },
+        "policies": {"grid": {"s": spaced(30, 60, reorder_points), "S": spaced(70, 160, levels)}},
         "constraints": {
             f"c{number}": {"kind": "chance", "output": output, "above": above, "limit": limit}
             for number, (output, above) in enumerate(events[:constraints], 1)
@@ -80,8 +86,8 @@ MODELS = {
 USUAL, TENFOLD = list(MODELS)[-2:]
 
 
-def through_api(path):
-    def screen(method):
+def through_api(path: Path) -> tuple[float, ...]:
+    def screen(method: str) -> Study:
         study = Study.from_file(path, method=method)
         study.screen(study.model.question.limits)
         return study
@@ -95,7 +101,7 @@ def through_api(path):
     return study.replications, *(seconds(work, repeats=1, warm=False) for work in timed)
 
 
-def through_command_line(path):
+def through_command_line(path: Path) -> tuple[float, float]:
     started = time.perf_counter()
     command = [sys.executable, "-c", PEAK_MEMORY, *RSFEAS, "run", path, "--json"]
     done = subprocess.run(command, capture_output=True, check=True, text=True)
@@ -103,7 +109,7 @@ def through_command_line(path):
     return time.perf_counter() - started, int(done.stderr.split()[-1]) / 2**10
 
 
-def through_page(browser, path, slide):
+def through_page(browser: Browser, path: Path, slide: bool) -> tuple[float, str]:
     command = [*RSFEAS, path, "--port", "{port}", "--no-browser"]
     with harness.serve(command) as server, harness.visit(browser, server.url) as page:
         harness.idle(page, 2)
@@ -115,7 +121,7 @@ def through_page(browser, path, slide):
         return took, f"{redraw_seconds(page, 2):.2f} s" if slide else ""
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     rows, found = [], {}
     with harness.chromium() as browser, tempfile.TemporaryDirectory() as folder:
         for number, (name, model) in enumerate(MODELS.items()):

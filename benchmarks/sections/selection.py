@@ -7,7 +7,7 @@ allowed 3% for their own error.
 
 from functools import partial
 
-from benchmarks.cases import agreement, compare, error_table
+from benchmarks.cases import Results, agreement, compare, error_table
 from benchmarks.tools import cost_text, repeat, scaled, seconds, table, target_text
 from rsfeas.lab import mean_cases
 from rsfeas.lab.mean_cases import COST_CASES, FEASIBLE_CASES, HARD_CASES
@@ -25,7 +25,7 @@ KN_REFERENCES = {
 }
 
 
-def _costs(results):
+def _costs(results: Results) -> str:
     rows = []
     for key, case in COST_CASES.items():
         found, target = results[key], ""
@@ -39,7 +39,7 @@ def _costs(results):
     return table(["Case", *RUNS, "Floor", "Paired takes fewer than KN by", "Target"], rows)
 
 
-def _feasible(effort):
+def _feasible(effort: float) -> str:
     rows = []
     for key, found in compare(FEASIBLE_CASES, FEASIBLE_RUNS, effort).items():
         ours, theirs = found.values()
@@ -56,7 +56,7 @@ def _feasible(effort):
     return table(["Case", *FEASIBLE_RUNS, "Fewer by", "Target", "Wrong"], rows)
 
 
-def _times():
+def _times() -> str:
     timed = [(case, 1) for case in (*FEASIBLE_CASES.values(), COST_CASES["cheapest"])]
     timed += [(mean_cases.slippage(1000), 10), (mean_cases.spread_out(1000), 10)]
     rows = []
@@ -68,7 +68,7 @@ def _times():
     return table(["Case", "Method", "One run, once warm", "Target"], rows)
 
 
-def _ends_errors(effort):
+def _ends_errors(effort: float) -> str:
     cases = {key: HARD_CASES[key] for key in HARD_CASES if key != "slippage-100"}
     rows = [
         [cases[key].title, *(f"{one.wrong} of {one.runs}" for one in found.values())]
@@ -79,7 +79,7 @@ def _ends_errors(effort):
     )
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     results = compare(COST_CASES, RUNS, effort)
     errors = {
         key: repeat(case.methods["Paired"], scaled(2000, effort))

@@ -9,6 +9,8 @@ The chart of intervals follows the map by about 60 ms.
 import tempfile
 from pathlib import Path
 
+from playwright.sync_api import Browser
+
 from benchmarks.sliding import redraw_seconds
 from benchmarks.tools import scaled, table, target_text
 from tests.browser import harness
@@ -41,7 +43,7 @@ st.plotly_chart(figure, key="map", on_select="rerun", config={"displayModeBar": 
 """
 
 
-def on_empty_page(browser, code, repeats):
+def on_empty_page(browser: Browser, code: str, repeats: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "empty.py")
         script.write_text(code, encoding="utf-8")
@@ -52,7 +54,7 @@ def on_empty_page(browser, code, repeats):
             return redraw_seconds(page, repeats)
 
 
-def measure(effort):
+def measure(effort: float) -> str:
     repeats = scaled(10, effort)
     with harness.chromium() as browser:
         empty = on_empty_page(browser, EMPTY_WITH_PLOTLY, repeats)
