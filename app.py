@@ -22,11 +22,12 @@ def main() -> None:
     pages = [st.Page(FOLDER / f"{name}.py", title=name.title()) for name in PAGES]
     page = st.navigation(pages, position="top")
     warm_up.importing().join()
-    from rsfeas.ui import studies
+    from rsfeas.ui import progress, session, studies
 
     try:
         studies.control()
-        page.run()
+        with progress.redrawn_if_it_ends(session.workspace().job):
+            page.run()
     except RsfeasError as error:
         show_error(error)
     warm_up.compiling()

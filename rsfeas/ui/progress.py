@@ -1,11 +1,24 @@
 """The running job's progress and stop button, or its error. Any page may show it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import streamlit as st
 
 from rsfeas import text
+from rsfeas.ui.jobs import Job
 from rsfeas.ui.workspace import Workspace
 
 POLL_SECONDS = 0.5
+
+
+@contextmanager
+def redrawn_if_it_ends(job: Job | None) -> Iterator[None]:
+    """A job that ends halfway down the page leaves the top half busy, with nothing to poll it."""
+    was_running = job is not None and job.running
+    yield
+    if job and was_running and not job.running:
+        st.rerun()
 
 
 def show(workspace: Workspace) -> None:
