@@ -166,6 +166,7 @@ class Grid:
     column_title: str = ""
     row_title: str = ""
     chosen: int | None = None
+    ringed: int | None = None
     weight: float = 1.0
 
 

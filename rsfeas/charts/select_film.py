@@ -35,6 +35,8 @@ class Staging:
     """Each measurement's share of the budget, were the truth known."""
     replayed: float = 0
     """The cost up to which the steps are a replay of stored replications."""
+    current: str | None = None
+    """The name of the system in use today."""
 
 
 def select_film(pick: Pick, staging: Staging, identity: str, *, growing: bool = False) -> film.Film:
@@ -154,7 +156,7 @@ def _spending(
         targets = None if targets is None else np.append(targets, 1 - targets.sum())
     return film.Bars(
         "Where the budget goes",
-        names,
+        [f"{name} (current)" if name == staging.current else name for name in names],
         costs,
         spending / np.where(costs > 0, costs, 1)[:, None],
         targets=targets,

@@ -158,8 +158,9 @@ def _overview(scene: Scene, overall: Decisions) -> film.Grid:
     row_names = [amount(value) for value in ys] if titles[1] else []
     if not model.axes and len(x) <= _MOST_LISTED:
         columns, rows, row_names = 0 * columns, np.arange(len(x))[::-1], model.names[::-1]
+    scope = ", all limits together" if len(scene.limits) > 1 else ""
     return film.Grid(
-        f"All {model.noun[1]}" + (", all limits together" if len(scene.limits) > 1 else ""),
+        f"All {model.noun[1]}" + (" (○ is the current one)" if model.current else scope),
         [
             film.Cell(name, column, row, [(n, VERDICT_NAMES[verdict])])
             for name, column, row, verdict, n in zip(
@@ -171,4 +172,5 @@ def _overview(scene: Scene, overall: Decisions) -> film.Grid:
         column_title=titles[0],
         row_title=titles[1],
         chosen=scene.system,
+        ringed=model.index(model.current) if model.current else None,
     )

@@ -72,6 +72,11 @@ function drawGrid({ pen, box, now, film, targets }, grid) {
     const words = `${number(points[verdict].length)} ${look.words}`;
     key += 21 + pen.text(words, key + 14, bottom + below - 8, { room: box.right - key - 10 });
   }
+  if (grid.ringed !== null) {
+    const [x, y] = centre(grid.cells[grid.ringed]);
+    const radius = Math.max(7, Math.min(width, height, 30) / 2);
+    pen.paint((path) => path.arc(x, y, radius, 0, 2 * Math.PI), { colour: film.accent, width: 2 });
+  }
   if (grid.chosen !== null) {
     const [x, y] = centre(grid.cells[grid.chosen]);
     const [wide, tall] = [Math.max(12, width), Math.max(12, height)];

@@ -90,7 +90,14 @@ class OwnQuestion(Contest):
             key = id(study), repr((study.settings, self.limits))
             truth, optimal = _TRUTH.result(key, lambda _: self._truth()) or (None, None)
         nobody = f"No {self.noun[0]}" if self.limits else "Nobody yet"
-        staging = Staging("Replications", self.noun[1], nobody, optimal=optimal, replayed=replayed)
+        staging = Staging(
+            "Replications",
+            self.noun[1],
+            nobody,
+            optimal=optimal,
+            replayed=replayed,
+            current=study.model.current,
+        )
         clicks, _ = st.session_state.get(_CLICK, (0, 0))
         identity = repr((id(study), self.method, self.limits, clicks, bool(replayed)))
         notes = [_OPTIMAL if truth else _NO_OPTIMAL] if pick.cost and not _TRUTH.pending else []
