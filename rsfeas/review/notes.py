@@ -28,6 +28,8 @@ class Position:
     note: str = ""
     ignored: tuple[str, ...] = ()
     """Noted limits that fit none of the study's present constraints."""
+    guest: str = ""
+    """The mark of the guest who submitted it, who alone may replace it, besides the chair."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def positions(study: StudyView) -> list[Position]:
         ignored = (
             [str(key) for key in noted if key not in limits] if isinstance(noted, dict) else []
         )
-        found.append(Position(name, limits, _text(entry.get("note")), tuple(ignored)))
+        note, guest = _text(entry.get("note")), _text(entry.get("guest"))
+        found.append(Position(name, limits, note, tuple(ignored), guest))
     return found
 
 
@@ -89,6 +92,8 @@ def with_position(study: StudyView, position: Position, replacing: str | None = 
         "limits": study.settings.limits(position.limits),
         "note": _within("A note", position.note, LONGEST_NOTE),
     }
+    if guest := position.guest or entries.get(replacing or "", {}).get("guest"):
+        entry["guest"] = guest
     return list((entries | {replacing if replacing in entries else name: entry}).values())
 
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -77,10 +77,14 @@ class Workspace(JobHolder):
         return study_name(self.study.notes, self.study.model.title)
 
     def note(self, key: str, value: Any) -> None:
-        """The one way in which pages change a study's notes. The value must be JSON data."""
+        """The value must be JSON data."""
+        self.change_note(key, lambda: value)
+
+    def change_note(self, key: str, changed: Callable[[], Any]) -> None:
+        """Note what `changed` returns. It may read the notes, since others wait their turn."""
         # Replaced whole, so that a save in progress sees the old notes or the new.
         with self._noting:
-            self.study.notes = self.study.notes | {key: as_json_data(value)}
+            self.study.notes = self.study.notes | {key: as_json_data(changed())}
 
     @property
     def limits(self) -> dict[str, float]:
