@@ -10,7 +10,7 @@ import streamlit as st
 from rsfeas.core.choices import BANDS, METHODS
 from rsfeas.core.errors import InputError, require_number, require_readable
 from rsfeas.core.typed_numbers import number_text
-from rsfeas.ui import number_boxes, refusals, session
+from rsfeas.ui import number_boxes, refusals, revising
 from rsfeas.ui.workspace import TIME_BUDGET, Workspace
 from rsfeas.wording import text
 
@@ -43,7 +43,7 @@ def settings(workspace: Workspace) -> None:
 
     def edit(name: str, part: str, value: Any) -> None:
         edited = replace(now.constraints[name], **{part: value})
-        session.revise(constraints=now.constraints | {name: edited})
+        revising.revise(constraints=now.constraints | {name: edited})
 
     methods = {"options": list(METHODS), "format_func": METHODS.get, "help": _METHOD_HELP}
     choice(st.selectbox, "Method", "method", **methods)
@@ -67,7 +67,7 @@ def settings(workspace: Workspace) -> None:
             help="A run stops after this long, with nothing lost, and can be resumed.",
             disabled=workspace.busy,
         )
-        number("Seed", now.seed, lambda seed: session.revise(seed=seed), whole=True)
+        number("Seed", now.seed, lambda seed: revising.revise(seed=seed), whole=True)
         choice(st.checkbox, "Common random numbers", "crn")
     refusals.show("setting")
 
@@ -91,9 +91,9 @@ def _set_confidence(percent: float) -> None:
         raise InputError(
             f"The confidence must be above 50% and below 100%, not {percent:g}%.{slip}"
         )
-    session.revise(confidence=round(percent / 100, 12))
+    revising.revise(confidence=round(percent / 100, 12))
 
 
 @refusals.kept("setting")
 def _revise(name: str, key: str) -> None:
-    session.revise(**{name: st.session_state[key]})
+    revising.revise(**{name: st.session_state[key]})

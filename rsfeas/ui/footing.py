@@ -8,7 +8,7 @@ import streamlit as st
 from rsfeas.criteria import Average
 from rsfeas.criteria.mean_series import patience
 from rsfeas.study import Study
-from rsfeas.ui import actions, session
+from rsfeas.ui import actions, revising, session
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import text
 
@@ -67,6 +67,6 @@ def _answer() -> None:
 
     workspace.note(_UNSURE, not normal)
     constraints = {name: answered(one) for name, one in settings.constraints.items()}
-    session.revise(constraints=constraints, objective=answered(settings.objective))
+    revising.revise(constraints=constraints, objective=answered(settings.objective))
     if normal and constraints:
         actions.run_pass(session.workspace())

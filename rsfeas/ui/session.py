@@ -106,23 +106,6 @@ def is_shared() -> bool:
     return launch.is_shared() or visitors.came_through_proxy(st.context.headers)
 
 
-def revise(**changes: Any) -> None:
-    """Change the open study's settings.
-
-    If that makes a new question, it becomes a study of its own and the earlier one is left whole.
-    """
-    current = workspace()
-    current.require_idle()
-    study = current.study
-    # Another method deserves a fair start, which costs nothing when the model is cheap.
-    if "method" in changes and study.replications and study.model.cheap and study.model.runnable:
-        open_study(study.restarted(**changes))
-    elif len((revised := study.revised(**changes)).passes) == len(study.passes):
-        current.replace_study(revised)
-    else:
-        open_study(revised)
-
-
 def open_study(study: Study) -> None:
     """Make this the tab's study, under a new id. The one it had open stays in the list."""
     # A copy may run while its original does, and stopping one must not stop the other.

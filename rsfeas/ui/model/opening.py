@@ -7,7 +7,7 @@ import streamlit as st
 
 from rsfeas.models.base import Question, Simulator
 from rsfeas.models.range_model import RangeModel
-from rsfeas.ui import session
+from rsfeas.ui import revising, session
 from rsfeas.ui.model.form import keep, kept
 from rsfeas.ui.workspace import Workspace
 
@@ -37,7 +37,7 @@ def use(model: Simulator, question: Question | None = None, fresh: bool = False)
 
 
 def revise(question: Question) -> Workspace:
-    session.revise(constraints=question.constraints, objective=question.objective)
+    revising.revise(constraints=question.constraints, objective=question.objective)
     return _with_limits(question)
 
 
