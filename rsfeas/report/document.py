@@ -35,6 +35,7 @@ from rsfeas.selection.pick import Pick
 from rsfeas.study import Limits, Study, StudyView, promises
 from rsfeas.wording import sentences
 from rsfeas.wording.assumptions import data_warnings
+from rsfeas.wording.history import pass_rows
 from rsfeas.wording.text import capital
 
 MOST_LISTED = 25
@@ -79,7 +80,7 @@ def report_html(
     if found := Finalists.of(study):
         content["answer"] += found.qualifications(limits)
         content["promises"] = [*content["promises"], SCOPE]
-    passes = sentences.pass_rows(settings, study.passes_so_far())
+    passes = pass_rows(settings, study.passes_so_far())
     content |= {
         "title": facts.title(study),
         "decision": decided and (comparison.decision_words(study, decided), decided.note),

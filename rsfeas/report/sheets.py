@@ -21,6 +21,7 @@ from rsfeas.study import Limits, Study, StudyView
 from rsfeas.study.results import VerdictTable
 from rsfeas.wording import sentences
 from rsfeas.wording.assumptions import data_warnings
+from rsfeas.wording.history import pass_rows
 from rsfeas.wording.text import capital
 
 Rows = list[Sequence[Any]]
@@ -67,7 +68,7 @@ def verdicts_excel(study: StudyView, limits: Limits | None = None) -> bytes:
     size = len(table.systems) * sum(map(len, table.thresholds.values()))
     if size >= EXCEL_ROWS:
         raise InputError(f"{size:,} verdicts are more than an Excel sheet holds. Use CSV.")
-    passes = sentences.pass_rows(study.settings, study.passes_so_far())
+    passes = pass_rows(study.settings, study.passes_so_far())
     sheets: dict[str, Rows] = {"Summary": _summary(study, limits), "Verdicts": _verdict_rows(table)}
     if outcomes := comparison.compare(study):
         header = ["", *(one.position.name for one in outcomes)]

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from rsfeas.criteria import Objective
 from rsfeas.criteria.judge import FEASIBLE
 from rsfeas.review import costs, notes
-from rsfeas.review.notes import Position
+from rsfeas.review.notes import TOGETHER, Position
 from rsfeas.selection.pick import Pick
 from rsfeas.study import StudyView, promises
 from rsfeas.study.results import Screening
 from rsfeas.wording import sentences
 from rsfeas.wording.sentences import NOT_COVERED
 from rsfeas.wording.text import capital
-
-TOGETHER = "All together"
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,10 +148,10 @@ def _against_current(study: StudyView, objective: Objective, system: int) -> str
 
 
 def decision_words(study: StudyView, decided: notes.Decision) -> str:
-    """What was recorded, and how it stands on today's evidence."""
-    opening = f"Decided on {decided.date}" if decided.date else "Decided"
-    chosen = decided.system or f"no {study.model.noun[0]} was named"
-    words = f"{opening}: {chosen}" + (f", with {decided.terms}." if decided.terms else ".")
+    """What was recorded and, if it still stands, how it fares on today's evidence."""
+    words = decided.words
+    if decided.standing != "current":
+        return words
     if not decided.limits:
         return f"{words} The study's constraints have changed since."
     if decided.system not in study.model.names:

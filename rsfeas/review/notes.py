@@ -8,14 +8,15 @@ import datetime
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from rsfeas.core.errors import InputError
 from rsfeas.study import Limits, StudyView
 from rsfeas.wording.sentences import limits_words
 
-POSITIONS, DECISION = "positions", "decision"
-MOST_POSITIONS = 8
+POSITIONS, DECISION, PRICE = "positions", "decision", "price"
+TOGETHER = "All together"
+MOST_POSITIONS = 40
 LONGEST_NAME = 60
 LONGEST_NOTE = 2000
 
@@ -41,6 +42,9 @@ class Decision:
     """The limits in words, as they were on the day."""
     note: str
     date: str
+    standing: Literal["current", "replaced", "withdrawn"]
+    words: str
+    """What was decided and when, and what became of it. The note is not included."""
 
 
 def noted_limits(study: StudyView, noted: Any) -> dict[str, float]:
@@ -111,19 +115,43 @@ def strictest(study: StudyView, held: Iterable[Position]) -> dict[str, float]:
 
 
 def decision(study: StudyView) -> Decision | None:
-    noted = study.notes.get(DECISION)
-    if not isinstance(noted, dict):
-        return None
+    """The one that stands."""
+    return next((one for one in decisions(study)[:1] if one.standing == "current"), None)
+
+
+def decisions(study: StudyView) -> list[Decision]:
+    """Every decision that was recorded, the latest first, replaced and withdrawn ones included."""
+    entries = _decision_entries(study)
+    later = [None, *entries]
+    return [_decision(study, entry, later[place]) for place, entry in enumerate(entries)]
+
+
+def _decision(study: StudyView, noted: dict[str, Any], later: dict[str, Any] | None) -> Decision:
     system = noted["system"] if isinstance(noted.get("system"), str) else None
     limits, terms = noted_limits(study, noted.get("limits")), _text(noted.get("terms"))
     limits = limits if terms == _text(limits_words(study.settings, limits)) else {}
-    return Decision(system, limits, terms, _text(noted.get("note")), _text(noted.get("date"))[:10])
+    chosen = system or f"no {study.model.noun[0]} was named"
+    words = f"Decided{_on(noted, 'date')}: {chosen}" + (f", with {terms}." if terms else ".")
+    if noted.get("corrected"):
+        words += f" Its note was edited{_on(noted, 'corrected')}."
+    standing: Literal["current", "replaced", "withdrawn"] = "current"
+    if noted.get("withdrawn"):
+        standing, words = "withdrawn", f"{words} Withdrawn{_on(noted, 'withdrawn')}."
+    elif later is not None:
+        standing, words = "replaced", f"{words} Replaced{_on(later, 'date')}."
+    note, date = _text(noted.get("note")), _text(noted.get("date"))[:10]
+    return Decision(system, limits, terms, note, date, standing, words)
+
+
+def _on(noted: dict[str, Any], key: str) -> str:
+    date = _text(noted.get(key))[:10]
+    return f" on {date}" if date else ""
 
 
 def decision_note(
     study: StudyView, system: str | None, limits: Limits, note: str
 ) -> dict[str, Any]:
-    """The note that records a decision today."""
+    """The note that records a decision today, and keeps the earlier ones."""
     if system is None and not note.strip():
         raise InputError(f"Choose a {study.model.noun[0]}, or write down what was decided.")
     return {
@@ -131,8 +159,51 @@ def decision_note(
         "limits": (checked := study.settings.limits(limits)),
         "terms": limits_words(study.settings, checked),
         "note": _within("A note", note, LONGEST_NOTE),
-        "date": datetime.date.today().isoformat(),
+        "date": _today(),
+        "earlier": _decision_entries(study),
     }
+
+
+def with_decision_note(study: StudyView, note: str) -> dict[str, Any]:
+    """The note that corrects what was written about the decision, and changes nothing else."""
+    decided, note = _standing(study), _within("A note", note, LONGEST_NOTE)
+    if decided.system is None and not note:
+        raise InputError(f"This decision names no {study.model.noun[0]}, so it needs a note.")
+    changes = {} if note == decided.note else {"note": note, "corrected": _today()}
+    return {**study.notes[DECISION], **changes}
+
+
+def withdrawn(study: StudyView) -> dict[str, Any]:
+    """The note that withdraws the decision, which stays in the record."""
+    _standing(study)
+    return {**study.notes[DECISION], "withdrawn": _today()}
+
+
+def reinstated(study: StudyView) -> dict[str, Any]:
+    """The note that undoes the withdrawal of the latest decision."""
+    if not _decision_entries(study):
+        raise InputError("There is no decision to restore.")
+    return {key: value for key, value in study.notes[DECISION].items() if key != "withdrawn"}
+
+
+def _standing(study: StudyView) -> Decision:
+    if (decided := decision(study)) is None:
+        raise InputError("There is no decision now: it has been withdrawn.")
+    return decided
+
+
+def _decision_entries(study: StudyView) -> list[dict[str, Any]]:
+    """The latest, and then those that it holds as earlier."""
+    if not isinstance(noted := study.notes.get(DECISION), dict):
+        return []
+    latest = dict(noted)
+    earlier = latest.pop("earlier", None)
+    listed = earlier if isinstance(earlier, list) else []
+    return [latest, *(entry for entry in listed if isinstance(entry, dict))]
+
+
+def _today() -> str:
+    return datetime.date.today().isoformat()
 
 
 def _entries(study: StudyView) -> dict[str, dict[str, Any]]:

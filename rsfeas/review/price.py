@@ -1,10 +1,11 @@
 """The price of caution: what tightening one limit does to the pick, with the others held."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from rsfeas.review import costs
+from rsfeas.review import costs, notes
 from rsfeas.review.limit_map import LimitMap, limit_map
-from rsfeas.review.steps import between, steps
+from rsfeas.review.steps import between, comparison, meeting_steps, steps
 from rsfeas.study import Limits, StudyView
 from rsfeas.study.results import Gap
 from rsfeas.wording import sentences
@@ -41,6 +42,74 @@ def price_of_caution(study: StudyView, limits: Limits, name: str, other: float) 
     moved, given = study.settings.limits({name: other})[name], study.settings.limits(limits)
     ends = [given[name], moved] if name in given else [moved]
     return price_between(study, limit_map(study, {name: steps(study, name, ends)}, limits), ends)
+
+
+def noted_price(study: StudyView, limits: Limits, name: str | None = None) -> Price:
+    """The price that Review shows: of the limit and the pair in the study's notes, or the usual.
+
+    limits: Where every limit stands.
+    name: To price this one of them in place of the noted one.
+    """
+    study, limits = study.snapshot(), study.settings.limits(limits)
+    name = name or priced_name(study, limits)
+    limit, ends = limits[name], _noted_pair(study, name, limits[name])
+    if ends is None:
+        values = meeting_steps(study, name, limit)
+        ends = sorted(comparison(study.settings.constraints[name], values, limit))
+    line = limit_map(study, {name: meeting_steps(study, name, limit, *ends)}, limits)
+    return price_between(study, line, ends)
+
+
+def priced_name(study: StudyView, limits: Limits) -> str:
+    noted = _noted(study).get("name")
+    if isinstance(noted, str) and noted in limits:
+        return noted
+    # A limit on the cost itself trades against little, so another comes first.
+    constraints, objective = study.settings.constraints, study.settings.objective
+    priced = objective and objective.output
+    return min(limits, key=lambda name: priced in constraints[name].outputs)
+
+
+def with_priced(study: StudyView, name: str) -> dict[str, Any]:
+    """The note that prices this constraint's limit."""
+    return _noted(study) | {"name": name}
+
+
+def with_pair(
+    study: StudyView, name: str, ends: list[float] | None, while_at: float | None = None
+) -> dict[str, Any]:
+    """The note that compares these two limits, or with None the usual two.
+
+    `while_at` keeps them only while the slider stands there. It holds the usual pair still, since
+    a mean's steps move with the estimates.
+    """
+    of = study.settings.constraints[name].words
+    pair = {"ends": ends, "while_at": while_at, "of": of}
+    return _noted(study) | {"pairs": _pairs(study) | {name: pair}}
+
+
+def has_chosen_pair(study: StudyView, name: str) -> bool:
+    return _noted_pair(study, name, None) is not None
+
+
+def _noted_pair(study: StudyView, name: str, limit: float | None) -> list[float] | None:
+    pair = _pairs(study).get(name)
+    if not isinstance(pair, dict) or pair.get("of") != study.settings.constraints[name].words:
+        return None
+    if pair.get("while_at") not in (None, limit):
+        return None
+    ends = notes.noted_thresholds(study, {name: pair.get("ends") or []})[name]
+    return [ends[0], ends[-1]] if ends else None
+
+
+def _noted(study: StudyView) -> dict[str, Any]:
+    noted = study.notes.get(notes.PRICE)
+    return noted if isinstance(noted, dict) else {}
+
+
+def _pairs(study: StudyView) -> dict[str, Any]:
+    pairs = _noted(study).get("pairs")
+    return pairs if isinstance(pairs, dict) else {}
 
 
 def price_between(study: StudyView, line: LimitMap, ends: list[float]) -> Price:

@@ -57,6 +57,8 @@ class Pass:
     """Whether it was held to the narrowed bands of a closer look."""
     budget: int = 0
     """The one that it spent, if it ended that way."""
+    unasked: bool = False
+    """Whether a page ran it in the background, with no click."""
 
     @property
     def question(self) -> tuple[PassKind, dict[str, list[float]], str]:

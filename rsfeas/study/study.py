@@ -113,6 +113,8 @@ class Study(StudyView):
         executor = make_executor(workers, scheduler, time_limit, isolated)
         self.sampler = Sampler(model, settings.seed, settings.crn, executor, settings.outputs)
         self.evidence = resuming.MendableEvidence(model, settings, self.sampler.store)
+        self.unasked = False
+        """While it is set, passes are marked as run in the background."""
         self._busy = threading.Lock()
         self._selection: StudySelection | None = None
 
@@ -567,7 +569,8 @@ class Study(StudyView):
             resumable = last is not None and last.ending not in ("finished", "out of data")
             is_same = last and (kind, listed, selector) == last.question and narrow == last.narrow
             if last and resumable and is_same:
-                self.passes[-1] = replace(last, ending="stopped", by_estimate=False)
+                resumed = replace(last, ending="stopped", by_estimate=False)
+                self.passes[-1] = replace(resumed, unasked=last.unasked and self.unasked)
                 return
             earlier = {
                 (name, value)
@@ -588,4 +591,4 @@ class Study(StudyView):
             reused = self.replications
             self.stored_before.append(stored)
             opened = Pass(number, kind, listed, added, 0, reused, covered, "stopped", selector)
-            self.passes.append(replace(opened, narrow=True) if narrow else opened)
+            self.passes.append(replace(opened, narrow=narrow, unasked=self.unasked))

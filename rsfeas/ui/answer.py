@@ -15,6 +15,7 @@ from rsfeas.study.results import Screening, VerdictTable
 from rsfeas.ui import actions
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
+from rsfeas.wording.history import pass_rows
 
 _MOST_PASSES = 30
 
@@ -98,7 +99,7 @@ def threshold_counts(table: VerdictTable) -> None:
 
 def history(workspace: Workspace) -> None:
     study = workspace.study
-    rows = pd.DataFrame(sentences.pass_rows(study.settings, study.passes_so_far()[-_MOST_PASSES:]))
+    rows = pd.DataFrame(pass_rows(study.settings, study.passes_so_far())[-_MOST_PASSES:])
     if workspace.busy and study.passes[-1].ending == "stopped":
         rows.loc[len(rows) - 1, "Outcome"] = "Running"
     shown = rows.map(lambda cell: text.markdown(f"{cell:,}" if isinstance(cell, int) else cell))

@@ -9,12 +9,12 @@ from rsfeas.sampling.sampler import Interrupt
 from rsfeas.selection.pick import Pick
 from rsfeas.study.progress import duration_words
 from rsfeas.ui import actions, progress
+from rsfeas.ui.jobs import Work
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
 
 _QUICK_SECONDS = 5.0
-_SHARE_OF_BUDGET = 0.25
-"""Unasked looks leave the rest of the budget for what the user asks."""
+_LABEL = "Looking closer"
 
 
 def show(workspace: Workspace, pick: Pick | None) -> None:
@@ -47,23 +47,18 @@ def start_if_due(workspace: Workspace, pick: Pick | None) -> None:
     if workspace.closer_due is None or not workspace.can_run:
         return
     due, workspace.closer_due = workspace.closer_due, None
-    is_open = pick and pick.close_calls and not pick.narrow
-    if pick and is_open and due == workspace.limits and _is_worth_it_unasked(workspace):
-        _look(workspace, pick, unasked=True)
-        assert workspace.job is not None
-        progress.watch(workspace.job)
-
-
-def _is_worth_it_unasked(workspace: Workspace) -> bool:
-    study = workspace.study
+    study, limits = workspace.study, workspace.limits
+    if not (pick and pick.close_calls and not pick.narrow and due == limits):
+        return
     # A centred band also narrows on its lenient side, which could take the pick away.
     if study.settings.why_no_closer_look or study.settings.band != "safe":
-        return False
-    more = study.closer_forecast(workspace.limits)
-    if not study.model.runnable or study.replications + more > _SHARE_OF_BUDGET * study.budget:
-        return False
-    each = workspace.seconds_a_replication
-    return study.model.cheap or (each is not None and more * each <= _QUICK_SECONDS)
+        return
+    question, more = ("closer", *limits.items()), study.closer_forecast(limits)
+    if study.model.runnable and workspace.start_once(
+        question, _LABEL, _work(workspace, pick), more, _QUICK_SECONDS
+    ):
+        assert workspace.job is not None
+        progress.watch(workspace.job)
 
 
 def _change_words(pick: Pick, before: object) -> str:
@@ -85,17 +80,17 @@ def _forecast_words(workspace: Workspace, more: int) -> str:
     return words
 
 
-def _look(workspace: Workspace, pick: Pick, unasked: bool = False) -> None:
+def _look(workspace: Workspace, pick: Pick) -> None:
+    more = workspace.study.closer_forecast(workspace.limits)
+    workspace.start(_LABEL, _work(workspace, pick), more)
+
+
+def _work(workspace: Workspace, pick: Pick) -> Work:
     study, limits = workspace.study, workspace.limits
-    most = 2 * _SHARE_OF_BUDGET * study.budget
 
-    def work(stopped: Interrupt) -> None:
-        def interrupt() -> bool:
-            return stopped() or (unasked and study.replications > most)
-
+    def work(interrupt: Interrupt) -> None:
+        workspace.before_closer = limits, pick.best
         if study.look_closer(limits, interrupt=interrupt).ending == "finished":
-            steady_estimates(study, limits, stopped)
+            steady_estimates(study, limits, interrupt)
 
-    workspace.before_closer = limits, pick.best
-    start = workspace.start_unasked if unasked else workspace.start
-    start("Looking closer", work, study.closer_forecast(limits))
+    return work

@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
 
+from rsfeas.core.compiling import own_waits
 from rsfeas.core.errors import InputError
 from rsfeas.models.base import Simulator
 from rsfeas.planning.recommendation import has_fitted_demand
@@ -29,6 +30,15 @@ TIME_BUDGET = "time_budget"
 """The note of the seconds after which a job stops."""
 _CHECK_SECONDS = 2.0
 _STOP_SECONDS = 5.0
+_SLIDER_SECONDS = 0.25
+"""The longest that a moved slider waits for an unasked job to stop."""
+UNASKED_SECONDS = 2.0
+_OVERRUN = 3
+"""An unasked job is stopped after this many times the seconds that it was allowed."""
+_SHARE_OF_BUDGET = 0.25
+"""Unasked jobs start within this share of the budget, and stop at twice it."""
+_MOMENT_SECONDS = 0.3
+"""What a cheap model's `runs_at_once` take, with their judging."""
 
 
 class Workspace(JobHolder):
@@ -57,6 +67,10 @@ class Workspace(JobHolder):
         """Of the latest job."""
         self._noting = threading.Lock()
         self._unasked: Job | None = None
+        self._starting = threading.RLock()
+        self._tried: set[Hashable] = set()
+        self._question: Hashable = None
+        """What the unasked job is about."""
         self._picked: tuple[object, Pick] | None = None
 
     @property
@@ -100,7 +114,7 @@ class Workspace(JobHolder):
         moved = self.limits | self.study.settings.limits(limits)
         if moved != self.limits:  # Or a sample that was only opened would count as worked on.
             self.note("limits", moved)
-            self._give_way()
+            self._give_way(_SLIDER_SECONDS)
 
     @property
     def time_budget(self) -> float | None:
@@ -157,14 +171,17 @@ class Workspace(JobHolder):
         """Carry on with a revised or restarted copy of the study."""
         self.require_idle()
         self.study, self.job, self.meter = study, None, None
+        self._tried.clear()
         if self._saver:
             study.saver = self._saver
             self._saver.follow(study)
 
-    def _give_way(self) -> None:
-        if self._unasked:
-            self._unasked.stop()
-            self._unasked.wait(_STOP_SECONDS)
+    def _give_way(self, seconds: float = _STOP_SECONDS) -> None:
+        if (job := self._unasked) and job.running:
+            if not job.stopping:  # Nobody turned it down, so its question may be asked again.
+                self._tried.discard(self._question)
+            job.stop()
+            job.wait(seconds)
 
     def require_idle(self) -> None:
         self._give_way()
@@ -173,7 +190,12 @@ class Workspace(JobHolder):
 
     def start(self, label: str, work: Work, expected: int = 0, wait: float = QUICK_SECONDS) -> None:
         """Run `work(interrupt)` in the background. It adds about `expected` replications."""
-        self.require_idle()
+        with self._starting:
+            self.require_idle()
+            job = self.hold(self._job(label, work, expected), wait=0)
+        job.wait(wait)
+
+    def _job(self, label: str, work: Work, expected: int) -> Job:
         study, before = self.study, int(self.study.made.sum())
 
         def remaining() -> Remaining:
@@ -196,12 +218,73 @@ class Workspace(JobHolder):
                     self.seconds_a_replication = (time.perf_counter() - started) / done
                 return result
 
-        self.hold(Job(saved_work, progress=progress), wait)
+        return Job(saved_work, progress=progress)
 
     def start_unasked(self, label: str, work: Work, expected: int) -> None:
         """The page does not wait for it, and it stops for a moved limit or for any other job."""
-        self.start(label, work, expected, wait=0)
-        self._unasked = self.job
+        with self._starting:
+            self.start(label, work, expected, wait=0)
+            self._unasked, self._question = self.job, None
+
+    @property
+    def busy_unasked(self) -> bool:
+        """Whether the job that is running would give way to another."""
+        return self.busy and self.job is self._unasked
+
+    def is_quick(self, more: int, seconds: float = UNASKED_SECONDS) -> bool:
+        """Whether `more` replications may be made unasked: within `seconds`, and the budget."""
+        study, model = self.study, self.study.model
+        # MPB covers only its first pass's thresholds, so every pass is the user's to choose.
+        if self.out_of_runs or study.settings.method.startswith("mpb"):
+            return False
+        if model.available is not None:
+            # A pass reads every row. Once seen, they cover no other question, and none are fresh.
+            return bool(study.replications and model.available.sum() <= study.budget)
+        if study.replications + more > _SHARE_OF_BUDGET * study.budget:
+            return False
+        if model.cheap:
+            return more / model.runs_at_once * _MOMENT_SECONDS <= seconds
+        each = self.seconds_a_replication
+        return each is not None and bool(study.replications) and max(more, 1) * each <= seconds
+
+    def was_tried(self, question: Hashable) -> bool:
+        return question in self._tried
+
+    def start_once(
+        self,
+        question: Hashable,
+        label: str,
+        work: Work,
+        expected: int,
+        seconds: float = UNASKED_SECONDS,
+    ) -> bool:
+        """`start_unasked`, if nothing is running, it is quick, and `question` has not been tried.
+
+        A question whose job gave way is not counted as tried. Since a forecast can be wrong, the
+        job stops at half the budget or a few times `seconds`. Its passes are marked as unasked.
+        """
+        study = self.study
+        most = 2 * _SHARE_OF_BUDGET * study.budget if study.model.runnable else study.budget
+
+        def bounded(stopped: Interrupt) -> object:
+            def clock() -> float:
+                return time.monotonic() - own_waits().seconds  # Compiling happens only once.
+
+            deadline, study.unasked = clock() + _OVERRUN * seconds, True
+            try:
+                return work(lambda: stopped() or study.replications > most or clock() > deadline)
+            finally:
+                study.unasked = False
+
+        with self._starting:
+            # Another job would take a failed one's error off the page.
+            is_free = self.can_run and not (self.job and self.job.error)
+            if not is_free or self.was_tried(question) or not self.is_quick(expected, seconds):
+                return False
+            self.start_unasked(label, bounded, expected)
+            self._question = question
+            self._tried.add(question)
+            return True
 
     def check_model(self, model: Simulator) -> None:
         """In the background, let a study that is open for reading go on, if this is its model."""

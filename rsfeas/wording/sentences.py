@@ -10,7 +10,7 @@ from rsfeas.criteria import Constraint, Objective, amount, limit_words, percent
 from rsfeas.feasibility.relaxation import Relaxation
 from rsfeas.selection.pick import CloseCall, Pick
 from rsfeas.study import promises
-from rsfeas.study.results import Pass, Screening
+from rsfeas.study.results import Screening
 from rsfeas.study.settings import Settings
 
 Noun = tuple[str, str]
@@ -28,20 +28,6 @@ BASIS_WORDS = {
 }
 _MOST_CLOSE_CALLS = 3
 _MOST_DETAILED = 25
-_QUESTIONS = {
-    "check": "Every threshold",
-    "screen": "Which meet the limits",
-    "region": "A region of limits",
-    "relax": "How far to relax",
-    "best": "Which to choose",
-}
-_ENDINGS = {
-    "finished": "Finished",
-    "budget": "Budget spent",
-    "out of data": "Needs more runs",
-    "stopped": "Stopped",
-    "failed": "Model failed",
-}
 
 
 def count(number: int, noun: Noun) -> str:
@@ -123,22 +109,6 @@ def relaxation_words(settings: Settings, names: Sequence[str], relaxation: Relax
     cleared = some([names[index] for index in relaxation.cleared], 2)
     words = f"{opening}: relaxing {'them' if several else 'it'} to {targets} clears {cleared}."
     return words if relaxation.covered else f"{words} {NOT_COVERED}"
-
-
-def pass_rows(settings: Settings, passes: Sequence[Pass]) -> list[dict[str, object]]:
-    """The history of passes, as it is shown on pages and in reports."""
-    return [
-        {
-            "Pass": past.number,
-            "Question": _QUESTIONS[past.kind] + (", looking closer" if past.narrow else ""),
-            "Thresholds added": thresholds_words(settings, past.added) or "none",
-            "New replications": past.new,
-            "Reused": past.reused,
-            "Guarantee": "Covered" if past.covered else "Not covered",
-            "Outcome": _ENDINGS[past.ending],
-        }
-        for past in passes
-    ]
 
 
 def pick_headline(

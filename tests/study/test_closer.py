@@ -141,7 +141,7 @@ def test_an_unasked_look_gives_way(by):
         workspace.start("Running the pass", lambda interrupt: None)
     else:
         workspace.set_limits({"late": 0.1})
-    assert not unasked.running
+    assert unasked.stopping
 
 
 def test_the_narrowed_band_is_decided_in_bounded_time():
