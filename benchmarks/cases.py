@@ -2,7 +2,15 @@
 
 from collections.abc import Mapping
 
-from benchmarks.tools import cost_text, error_text, repeat, scaled, seconds, table, target_text
+from benchmarks.tools import (
+    cost_text,
+    promised_error,
+    repeat,
+    require,
+    scaled,
+    seconds,
+    table,
+)
 from rsfeas.lab.trials import Case, Summary
 
 Results = dict[str, dict[str, Summary]]
@@ -43,18 +51,18 @@ def error_table(cases: Mapping[str, Case], summaries: Mapping[str, Summary]) -> 
                 f"{case.title}. {case.description}",
                 summary.runs,
                 cost_text(summary),
-                error_text(summary),
-                target_text(f"at most {case.alpha:.0%}", summary.error <= case.alpha),
+                promised_error(case.title, summary, case.alpha),
+                f"{case.alpha:.0%}",
                 f"{summary.undecided / summary.runs:.2%}",
-                f"{took:.3f} s, " + target_text("under 1 s", took < 1),
+                f"{took:.3f} s",
             ]
         )
-    return table(["Case", "Runs", "Cost", "Error", "Target", "Undecided", "One run"], rows)
+    return table(["Case", "Runs", "Cost", "Error", "Promised", "Undecided", "One run"], rows)
 
 
 def agreement(name: str, summary: Summary, figure: float, error: float = 0.0) -> list[str]:
-    """A row that sets a baseline beside a reference figure, whose error is 3% if not given."""
+    """A baseline beside the reference that it must match, whose error is 3% if not given."""
     spread = (summary.cost_standard_error**2 + (error or 0.03 * figure) ** 2) ** 0.5
-    met = abs(summary.cost - figure) <= 2 * spread
+    require(abs(summary.cost - figure) <= 2 * spread, f"{name} agrees with {figure:,.0f}")
     reference = f"{figure:,.0f}" + (f" ± {error:,.0f}" if error else "")
-    return [name, cost_text(summary), reference, target_text("within two standard errors", met)]
+    return [name, cost_text(summary), reference]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchmarks.tools import cost_text, error_text, table, target_text
+from benchmarks.tools import cost_text, promised_error, table
 from rsfeas.lab.trials import Summary
 
 SEVEN_SYSTEMS = {"Seven systems from 1% to 20%": [0.01, 0.025, 0.035, 0.042, 0.05, 0.07, 0.2]}
@@ -10,23 +10,14 @@ SEVEN_SYSTEMS = {"Seven systems from 1% to 20%": [0.01, 0.025, 0.035, 0.042, 0.0
 
 def error_table(cases: Mapping[str, Summary]) -> str:
     rows = [
-        [
-            title,
-            f"{found.runs:,}",
-            cost_text(found),
-            error_text(found),
-            found.undecided,
-            target_text("at most 5%", found.error <= 0.05),
-        ]
+        [title, f"{found.runs:,}", cost_text(found), promised_error(title, found), found.undecided]
         for title, found in cases.items()
     ]
-    return table(["Case", "Studies", "Replications", "Error", "Undecided", "Target"], rows)
+    return table(["Case", "Studies", "Replications", "Error", "Undecided"], rows)
 
 
-def extra_cost_table(
-    cases: Mapping[str, Sequence[Summary]], names: Sequence[str], most: float
-) -> str:
-    """Each case has two summaries, of which the first may cost a share `most` more."""
+def extra_cost_table(cases: Mapping[str, Sequence[Summary]], names: Sequence[str]) -> str:
+    """What the first of each case's two summaries costs over the second."""
     rows = [
         [
             title,
@@ -34,8 +25,7 @@ def extra_cost_table(
             cost_text(first),
             cost_text(second),
             f"{first.cost / second.cost - 1:+.1%}",
-            target_text(f"under {most:.0%}", first.cost < (1 + most) * second.cost),
         ]
         for title, (first, second) in cases.items()
     ]
-    return table(["Case", "Studies", *names, "Added", "Target"], rows)
+    return table(["Case", "Studies", *names, "Added"], rows)

@@ -1,4 +1,4 @@
-"""Timing, repeating and tabulating, for all sections."""
+"""Timing, repeating, checking and tabulating, for all sections."""
 
 import statistics
 import time
@@ -7,6 +7,19 @@ from collections.abc import Callable, Iterable, Sequence
 import loky
 
 from rsfeas.lab.trials import Summary, Trial
+
+failures: list[str] = []
+"""What the section in hand has found wrong. It goes on, so that its figures can be seen."""
+
+
+class MissingInput(Exception):
+    """A section needs something that does not come with the project."""
+
+
+def require(held: object, what: str) -> None:
+    """Fail the section, and keep its figures from the docs, unless this held."""
+    if not held:
+        failures.append(what)
 
 
 def seconds(work: Callable[[], object], repeats: int = 5, warm: bool = True) -> float:
@@ -40,8 +53,15 @@ def error_text(summary: Summary) -> str:
     return f"{summary.error:.2%} ({lower:.2%} to {upper:.2%})"
 
 
-def target_text(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"
+def promised_error(case: str, summary: Summary, alpha: float = 0.05) -> str:
+    """An error rate that must be within its promise."""
+    text = error_text(summary)
+    require(summary.error <= alpha, f"{case}: an error of at most {alpha:.0%}, not {text}")
+    return text
+
+
+def error_and_promise(case: str, summary: Summary, promised: bool) -> list[str]:
+    return [promised_error(case, summary), "5%"] if promised else [error_text(summary), "none"]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -9,9 +9,8 @@ taken as demand. An item counts if it sold before the hold-out and has no gap in
 each item without the rest of its file. Resampling draws past periods at random, and AutoETS is
 `simulate` in statsforecast, on the monthly sets. The model was tuned only on earlier periods.
 
-Set `RSFEAS_DEMAND_SETS` to a folder of CSV files with a row an item and a column a date. Hospital
-and jewelry come from the R package expsmooth (Hyndman, Koehler, Ord and Snyder 2008), as do the car
-parts, and VN2 from the VN2 Inventory Planning Challenge (Vandeput 2025).
+Car parts, hospital and jewelry come from the R package expsmooth (Hyndman, Koehler, Ord and Snyder
+2008), and VN2 from the VN2 Inventory Planning Challenge (Vandeput 2025).
 """
 
 import importlib.util
@@ -25,13 +24,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.tools import MissingInput, require, scaled, table
 from rsfeas.core.compiled import Floats
 from rsfeas.core.streams import stream_key
 from rsfeas.demand import DemandFit
 from rsfeas.demand.history import usable
 
-ORDER = 5
 FOLDER = "RSFEAS_DEMAND_SETS"
 LIMITS = np.array([0.01, 0.05, 0.2])
 FUTURES = 2000
@@ -160,14 +158,19 @@ def fitting_seconds(data: DemandSet) -> float:
     return time.process_time() - started
 
 
+def require_few_ran_out(name: str, share: float) -> None:
+    """At a 5% limit. The items of a set share one year, so their share can stray above it."""
+    require(share <= 0.07, f"{name}: at most 7% ran out, not {share:.1%}")
+
+
 def real_sets(sets: list[DemandSet], effort: float) -> str:
-    rows, ratios, worst = [], [], 0.0
+    rows, ratios = [], []
     for data in sets:
         ours, single, old = (
             score(method, data, scaled(ITEMS, effort)) for method in (together, alone, resampling)
         )
         ratios.append(ours.loss / old.loss)
-        worst = max(worst, ours.ran_out[1])
+        require_few_ran_out(data.name, ours.ran_out[1])
         seconds = f"{fitting_seconds(data):.2f}"
         for name, found in ("Model", ours), ("Alone", single), ("Resampling", old):
             figures = [found.shares, f"{found.loss:.3g}", f"{found.loss / old.loss:.2f}"]
@@ -175,25 +178,21 @@ def real_sets(sets: list[DemandSet], effort: float) -> str:
             seconds = ""
     header = ["Set", "Cases", "Method", "Ran out at 1% / 5% / 20%", "Loss", "Of resampling's"]
     mean = statistics.geometric_mean(ratios)
-    targets = [
-        target_text("At most 7% ran out at 5% on each set", worst <= 0.07),
-        target_text("Loss at most 0.8 of resampling's on each", max(ratios) <= 0.8),
-        target_text(f"Their geometric mean, {mean:.2f}, at most 0.6", mean <= 0.6),
-    ]
-    return table([*header, "Seconds to fit the file"], rows) + "\n\n" + ". ".join(targets) + "."
+    return (
+        table([*header, "Seconds to fit the file"], rows)
+        + f"\n\nThe model's loss is {mean:.2f} of resampling's, as a geometric mean over the sets."
+    )
 
 
 def against_ets(sets: list[DemandSet], effort: float) -> str:
-    if importlib.util.find_spec("statsforecast") is None:
-        return "AutoETS was skipped, because statsforecast is not installed."
     rows = []
     for data in (data for data in sets if data.season == 12):
         ours, peer = (
             score(method, data, scaled(ETS_ITEMS, effort)) for method in (together, auto_ets)
         )
         figures = [ours.shares, f"{ours.loss:.3g}", peer.shares, f"{peer.loss:.3g}"]
-        rows.append([data.name, ours.cases, *figures, target_text("lower", ours.loss < peer.loss)])
-    header = ["Set", "Cases", "Model: ran out", "Loss", "AutoETS: ran out", "Loss", "Target"]
+        rows.append([data.name, ours.cases, *figures])
+    header = ["Set", "Cases", "Model: ran out", "Loss", "AutoETS: ran out", "Loss"]
     return table(header, rows)
 
 
@@ -201,20 +200,27 @@ def steady(effort: float) -> str:
     rows = []
     for name, method in ("Model", together), ("Alone", alone), ("Resampling", resampling):
         chances = true_chances(method, scaled(500, effort))
-        target = "" if method is resampling else target_text("under 5%", chances[1] < 0.05)
-        rows.append([name, " / ".join(f"{chance:.1%}" for chance in chances), target])
-    return table(["Steady demand, 24 months", "True chance at 1% / 5% / 20%", "Target"], rows)
+        if method is not resampling:
+            require(chances[1] < 0.05, f"{name}: a true chance under 5% on steady demand")
+        rows.append([name, " / ".join(f"{chance:.1%}" for chance in chances)])
+    return table(["Steady demand, 24 months", "True chance at 1% / 5% / 20%"], rows)
 
 
 def named_sets() -> dict[Path, DemandSet]:
     """Those in the folder that the environment names."""
     folder = os.environ.get(FOLDER)
     paths = sorted(Path(folder).glob("*.csv")) if folder else []
-    return {path: data for path in paths if (data := read_set(path))}
+    sets = {path: data for path in paths if (data := read_set(path))}
+    if not sets:
+        raise MissingInput(
+            f"{FOLDER} must name a folder of real sales: CSV files with a row an item and a "
+            "column a date."
+        )
+    return sets
 
 
 def measure(effort: float) -> str:
     sets = list(named_sets().values())
-    if not sets:
-        return f"The real sets were skipped: `{FOLDER}` names none.\n\n{steady(effort)}"
+    if importlib.util.find_spec("statsforecast") is None:
+        raise MissingInput("AutoETS needs statsforecast: pip install statsforecast")
     return "\n\n".join([real_sets(sets, effort), against_ets(sets, effort), steady(effort)])

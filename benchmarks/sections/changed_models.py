@@ -16,10 +16,9 @@ from unittest import mock
 import numpy as np
 
 import rsfeas
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.tools import require, scaled, table
 from rsfeas.sampling import recheck
 
-ORDER = 82
 CHANGES = [(0.01, 0.1), (0.1, 0.01), (0.01, 0.001)]
 
 
@@ -69,10 +68,8 @@ def measure(effort: float) -> str:
             found = [trial(before, after, seed, slow) for seed in seeds]
             altered = sum(one.altered for one in found)
             refused = sum(one.refused for one in found)
-            if before == after:
-                target = target_text("none refused", not refused)
-            else:
-                target = target_text("99% of those altered", refused >= 0.99 * altered)
             change = f"{before:.1%} to {after:.1%}" if before != after else "Unchanged"
-            rows.append([change, "Slow" if slow else "Quick", len(found), altered, refused, target])
-    return table(["Risk", "Model", "Studies", "With a run altered", "Refused", "Target"], rows)
+            held = not refused if before == after else refused >= 0.99 * altered
+            require(held, f"{change}: those altered are refused, not {refused} of {altered}")
+            rows.append([change, "Slow" if slow else "Quick", len(found), altered, refused])
+    return table(["Risk", "Model", "Studies", "With a run altered", "Refused"], rows)

@@ -1,10 +1,10 @@
 """Close calls and the closer look.
 
-Every study has α = 0.05, θ = 1.2 and the safe band. It first answers at the usual bands, and then
-narrows them on the same runs. *On the edges*, two systems lie exactly on the narrowed band's edges.
-In *the pick*, the cheapest of three systems is on the lenient edge of a 20% limit, the next is on
-the narrowed strict edge, and the third is safe but dearer by exactly ε/4, so only the second is
-right. Inventory-77 is scored against its exact values, with both limits at 10%.
+Every study first answers at the usual bands, and then narrows them on the same runs. *On the
+edges*, two systems lie exactly on the narrowed band's edges. In *the pick*, the cheapest of three
+systems is on the lenient edge of a 20% limit, the next is on the narrowed strict edge, and the
+third is safe but dearer by exactly ε/4, so only the second is right. Inventory-77 is scored against
+its exact values, with both limits at 10%.
 
 The second table compares the six bets that allow a closer look with the four that do not, on the
 same seeds. Means, ratios and the objective set nothing aside, so they cost the same either way. The
@@ -31,7 +31,6 @@ from rsfeas.lab.trials import Summary, Trial
 from rsfeas.models.known import KnownModel
 from rsfeas.study.close_calls import may_meet
 
-ORDER = 35
 CHANCE = Chance(VALUE, above=0)
 AT_TEN_PERCENT = {"overrun": 0.1, "stockout": 0.1}
 SPREADS = SEVEN_SYSTEMS | {
@@ -143,7 +142,7 @@ def measure(effort: float) -> str:
     return "\n\n".join(
         [
             error_table(errors),
-            extra_cost_table(costs, ["Six bets", "Four bets"], 0.02),
+            extra_cost_table(costs, ["Six bets", "Four bets"]),
             table(["True chance", "Turned down", "Of those, named"], naming_rows(runs)),
         ]
     )

@@ -1,21 +1,19 @@
 """Tables of duels.
 
-At α = 0.05, each study starts from five duels of every pair, plays what its plan says, and adds the
-results, until it has an answer or has passed 20,000 duels. Verified duels, which choose every few
-duels afresh, are run on the same cases for comparison.
+Each study starts from five duels of every pair, plays what its plan says, and adds the results,
+until it has an answer or has passed 20,000 duels. Verified duels, which choose every few duels
+afresh, are run on the same cases for comparison.
 """
 
 from functools import partial
 
 import numpy as np
 
-from benchmarks.tools import cost_text, error_text, repeat, scaled, table, target_text
+from benchmarks.tools import cost_text, promised_error, repeat, scaled, table
 from rsfeas.lab.selection_cases import DUEL_INSTANCES
 from rsfeas.lab.selection_instances import trial
 from rsfeas.lab.selection_tables import following_the_plan
 from rsfeas.lab.trials import Trial
-
-ORDER = 53
 
 CASES = {
     "ladder": "Five systems in a clear order",
@@ -35,8 +33,7 @@ def measure(effort: float) -> str:
         found = repeat(partial(_trial, key), scaled(2000, effort))
         rounds = np.mean([following_the_plan(instance, seed)[1] for seed in range(few)])
         live = repeat(partial(trial, instance, "verified"), few)
-        met = target_text("at most 5%", found.error <= 0.05)
         costs = cost_text(found), f"{rounds:.0f}", cost_text(live)
-        rows.append([title, found.runs, error_text(found), met, *costs])
-    header = ["Case", "Studies", "Error", "Target", "Duels", "Uploads", "Verified duels"]
+        rows.append([title, found.runs, promised_error(title, found), *costs])
+    header = ["Case", "Studies", "Error", "Duels", "Uploads", "Verified duels"]
     return table(header, rows)

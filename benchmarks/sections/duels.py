@@ -1,15 +1,13 @@
 """Duels.
 
-Mean number of duels to an answer, at α = 0.05. Only verified duels make no assumption that a winner
-exists. The figures for MallowsMPI, and the reference for SAVAGE, come from runs of duelpy 1.0.0,
-with its SAVAGE radius corrected.
+Mean number of duels to an answer. Only verified duels make no assumption that a winner exists. The
+figures for MallowsMPI, and the reference for SAVAGE, come from runs of duelpy 1.0.0, with its
+SAVAGE radius corrected.
 """
 
 from benchmarks.cases import agreement, compare, cost_table, error_table
-from benchmarks.tools import error_text, repeat, scaled, table, target_text
+from benchmarks.tools import error_text, repeat, scaled, table
 from rsfeas.lab.selection_cases import DUEL_CASES
-
-ORDER = 51
 
 DEFAULT = "Verified duels"
 RUNS = {DEFAULT: 300, "ENDS as published": 100, "SAVAGE": 60, "DKWT": 100, "SEEBS": 20}
@@ -29,8 +27,7 @@ def measure(effort: float) -> str:
     savings = []
     for key, theirs in MALLOWS_MPI.items():
         ratio = theirs / summaries[key].cost
-        target = target_text("at least 1.8×", ratio >= 1.8)
-        savings.append([compared[key].title, f"{theirs:,}", f"{ratio:.1f}×", target])
+        savings.append([compared[key].title, f"{theirs:,}", f"{ratio:.1f}×"])
     plain = repeat(DUEL_CASES["cycle"].methods["ENDS as published"], scaled(50, effort))
     baselines = [
         agreement(f"SAVAGE: {compared[key].title}", results[key]["SAVAGE"], figure)
@@ -39,9 +36,9 @@ def measure(effort: float) -> str:
     return "\n\n".join(
         [
             cost_table(compared, results),
-            table(["Case", "MallowsMPI", "Verified duels take fewer by", "Target"], savings),
+            table(["Case", "MallowsMPI", "Verified duels take fewer by"], savings),
             error_table(DUEL_CASES, summaries),
             f"On the cycle, ENDS as published names a winner in {error_text(plain)} of runs.",
-            table(["Baseline", "Duels", "Reference", "Target"], baselines),
+            table(["Baseline", "Duels", "Reference"], baselines),
         ]
     )

@@ -31,15 +31,13 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 import rsfeas
-from benchmarks.tools import scaled, seconds, table, target_text
+from benchmarks.tools import require, scaled, seconds, table
 from rsfeas.cli import main
 from rsfeas.core.atomic import DRAFTS
 from rsfeas.models.base import Simulator
 from rsfeas.study.library import LOCAL_USER, Library, new_id
 from rsfeas.ui.actions import FOLLOW_BEST
 from tests.browser import harness
-
-ORDER = 81
 
 JOB_SECONDS, MOST_LOST_SECONDS = 12.0, 5.0
 COLD_EVERY, AT_ONCE = 10, 3
@@ -261,9 +259,9 @@ def loss_rows(what: str, losses: list[Loss]) -> list[list[str]]:
     rows = []
     for cache, cold in (("warm", False), ("cold", True)):
         if lost := [one.seconds for one in losses if one.cold == cold]:
-            target = target_text(f"{MOST_LOST_SECONDS:g} s", max(lost) <= MOST_LOST_SECONDS)
+            require(max(lost) <= MOST_LOST_SECONDS, f"{what} loses at most {MOST_LOST_SECONDS:g} s")
             times = f"{median(lost):.1f} s", f"{max(lost):.1f} s"
-            rows.append([what, cache, str(len(lost)), *times, target])
+            rows.append([what, cache, str(len(lost)), *times])
     return rows
 
 
@@ -333,7 +331,8 @@ def measure(effort: float) -> str:
         timings = [file_times(folder, thresholds, scaled(5, effort)) for thresholds in sizes]
 
     def row(what: str, count: int, of: int) -> list[str]:
-        return [what, f"{count} of {of}", target_text("all", count == of)]
+        require(count == of, what)
+        return [what, f"{count} of {of}"]
 
     rows = [
         row("After a kill, the file holds every finished pass", counts["whole"], times),
@@ -346,9 +345,9 @@ def measure(effort: float) -> str:
     moments = ", ".join(f"{counts[at]} {at}" for at in ("in a run", "in a save", "after the job"))
     header = ["Replications of Inventory-77", "File", "Save", "Save a slider's move", "Open"]
     lost = loss_rows("`rsfeas run`", of_command) + loss_rows("The server", of_server)
-    columns = ["Killed", "Cache", "Kills", "Work lost, median", "Most", "Target"]
+    columns = ["Killed", "Cache", "Kills", "Work lost, median", "Most"]
     return (
-        f"{table(columns, lost)}\n\n{table(['Check', 'Measured', 'Target'], rows)}\n\n"
+        f"{table(columns, lost)}\n\n{table(['Check', 'Measured'], rows)}\n\n"
         f"The server's kills fell {moments}. Before {counts['with passes shown']} of them "
         f"the page had shown a finished pass.\n\n{table(header, timings)}"
     )

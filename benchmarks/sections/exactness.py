@@ -6,13 +6,12 @@ p = h = 0.15 is 1133.3 (Kim, Andradóttir, Kim and Zhou, arXiv:2605.27237, Table
 
 import numpy as np
 
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.tools import require, scaled, table
 from rsfeas.criteria import shift
 from rsfeas.feasibility.brf import barrier, chance_of_feasible, expected_steps
 from rsfeas.lab.stacks import EVENT, stack
 from rsfeas.lab.trials import Summary
 
-ORDER = 10
 THRESHOLD = 0.15
 AT_ONCE = 2000
 
@@ -36,6 +35,9 @@ def measure(effort: float) -> str:
         share = float(chance_of_feasible(chance, THRESHOLD, height))
         agree = abs(found.cost - length) <= 3 * found.cost_standard_error
         agree &= abs(found.error - share) <= 3 * np.sqrt(share * (1 - share) / found.runs)
+        require(
+            agree, f"At p = {chance:.4g}, BRF is within three standard errors of its closed forms"
+        )
         rows.append(
             [
                 f"{chance:.4g}",
@@ -44,7 +46,6 @@ def measure(effort: float) -> str:
                 f"{length:,.1f}",
                 f"{found.error:.2%}",
                 f"{share:.2%}",
-                target_text("within three standard errors", agree),
             ]
         )
-    return table(["p", "Runs", "Length", "Closed form", "Feasible", "Closed form", "Target"], rows)
+    return table(["p", "Runs", "Length", "Closed form", "Feasible", "Closed form"], rows)

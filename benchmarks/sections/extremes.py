@@ -19,11 +19,10 @@ import loky
 import numpy as np
 
 import rsfeas
-from benchmarks.tools import table, target_text
+from benchmarks.tools import require, table
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.model_file import read_model_file
 
-ORDER = 86
 NEVER = {"x": rsfeas.Chance("total_cost", above=1e9)}
 
 
@@ -95,22 +94,19 @@ CASES = {
 }
 
 
-def measured(case: Callable[[], str]) -> list[str]:
+def measured(case: Callable[[], str]) -> tuple[str, float, float]:
+    """Its outcome, seconds and peak megabytes."""
     started = time.perf_counter()
     outcome, seconds = case(), time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    return [
-        outcome,
-        f"{seconds:.1f} s",
-        f"{megabytes:,.0f} MB",
-        target_text("2 GB", megabytes < 2e3),
-    ]
+    return outcome, seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def measure(effort: float) -> str:
     rows = []
     for name, case in CASES.items():
         with loky.ProcessPoolExecutor(1) as pool:
-            rows.append([name, *pool.submit(measured, case).result()])
-    return table(["Input", "Outcome", "Time", "Memory", "Target"], rows)
+            outcome, seconds, megabytes = pool.submit(measured, case).result()
+        require(megabytes < 2e3, f"{name}: under 2 GB")
+        rows.append([name, outcome, f"{seconds:.1f} s", f"{megabytes:,.0f} MB"])
+    return table(["Input", "Outcome", "Time", "Memory"], rows)

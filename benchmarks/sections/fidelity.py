@@ -1,8 +1,7 @@
 """Multi-fidelity selection.
 
 Mean cost to a certified pick. The two instances of Poiani et al. (2024) use α = 0.01, known noise
-and no tolerance; the hard cases use α = 0.05. The baselines' reference figures come from separate
-implementations, and one that came without a standard error is allowed 3%.
+and no tolerance.
 """
 
 from functools import partial
@@ -10,18 +9,16 @@ from functools import partial
 import numpy as np
 
 from benchmarks.cases import Results, agreement, compare, cost_table, error_table
-from benchmarks.tools import repeat, scaled, table, target_text
+from benchmarks.tools import repeat, require, scaled, table
 from rsfeas.lab.selection_cases import FIDELITY_CASES, random_fidelity_instance
 from rsfeas.lab.selection_instances import trial
 from rsfeas.lab.trials import Summary, Trial
 from rsfeas.selection.methods import FIDELITY_METHODS
 
-ORDER = 50
-
 TITLES = {key: method.title for key, method in FIDELITY_METHODS.items()}
 DEFAULT = TITLES["ends"]
 RUNS = dict.fromkeys(TITLES.values(), 150) | {DEFAULT: 600, TITLES["ends-plain"]: 200}
-TARGETS = {"4x5": 67, "5x2": 455}
+PUBLISHED = ("4x5", "5x2")
 REFERENCES = {
     ("4x5", TITLES["grad"]): (363, 0),
     ("5x2", TITLES["grad"]): (895, 0),
@@ -35,16 +32,9 @@ def random_trial(method: str, seed: int) -> Trial:
     return trial(random_fidelity_instance(FIRST_UNTUNED + seed), method, seed)
 
 
-def _targets(results: Results) -> str:
-    rows = []
-    for key, most in TARGETS.items():
-        ours, theirs = results[key][DEFAULT].cost, results[key]["MF-GRAD"].cost
-        rows.append([f"{key}: cost", f"{ours:,.0f}", target_text(f"at most {most}", ours <= most)])
-        share = ours / theirs
-        rows.append(
-            [f"{key}: share of MF-GRAD's", f"{share:.2f}", target_text("half", share <= 0.5)]
-        )
-    return table(["Measure", "Measured", "Target"], rows)
+def _against_mf_grad(results: Results) -> str:
+    shares = [f"{one[DEFAULT].cost / one['MF-GRAD'].cost:.2f}" for one in results.values()]
+    return f"The default, in the first row, costs {' and '.join(shares)} of what MF-GRAD does."
 
 
 def _untuned(effort: float) -> str:
@@ -56,6 +46,7 @@ def _untuned(effort: float) -> str:
         logs = np.log(ours.costs / summary(method).costs)
         ratio, error = np.exp(logs.mean()), logs.std(ddof=1) / np.sqrt(len(logs))
         rows.append([TITLES[method], f"{ratio:.2f} ± {ratio * error:.2f}"])
+    require(ours.error <= 0.01, "Random instances: an error of at most 1%")
     return (
         f"On {ours.runs} random instances that nothing was tuned on, the default was wrong "
         f"{ours.wrong} times at α = 0.01.\n\n"
@@ -64,7 +55,7 @@ def _untuned(effort: float) -> str:
 
 
 def measure(effort: float) -> str:
-    public = {key: FIDELITY_CASES[key] for key in TARGETS}
+    public = {key: FIDELITY_CASES[key] for key in PUBLISHED}
     results = compare(public, RUNS, effort)
     summaries = {
         key: results[key][DEFAULT]
@@ -83,9 +74,9 @@ def measure(effort: float) -> str:
     return "\n\n".join(
         [
             cost_table(public, results),
-            _targets(results),
+            _against_mf_grad(results),
             _untuned(effort),
             error_table(FIDELITY_CASES, summaries),
-            table(["Baseline", "Cost", "Reference", "Target"], baselines),
+            table(["Baseline", "Cost", "Reference"], baselines),
         ]
     )

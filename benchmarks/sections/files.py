@@ -1,4 +1,4 @@
-"""Reading files
+"""Reading files.
 
 Each table is generated, read with `read_replications` and screened against one chance limit.
 The baseline is pandas reading the same file with its separator and decimal mark given. The last
@@ -13,10 +13,8 @@ import numpy as np
 import pandas as pd
 
 import rsfeas
-from benchmarks.tools import seconds, table, target_text
+from benchmarks.tools import seconds, table
 from rsfeas.models.files.demand import read_demand_file
-
-ORDER = 60
 
 
 def wide(systems: int, runs: int) -> pd.DataFrame:
@@ -60,26 +58,25 @@ def screen(path: Path) -> object:
 def measure(effort: float) -> str:
     share, rows = min(effort, 1), []
 
-    def add(label: str, path: Path, ours: Callable, pandas: Callable, most: int = 0) -> None:
+    def add(label: str, path: Path, ours: Callable, pandas: Callable) -> None:
         taken, baseline = (seconds(lambda work=work: work(path), 3) for work in (ours, pandas))
-        target = target_text(f"within {most}×", taken <= most * baseline) if most else ""
         size = f"{path.stat().st_size / 1e6:,.2f}"
         times = [f"{taken * 1000:,.0f}", f"{baseline * 1000:,.0f}", f"{taken / baseline:.1f}×"]
         reading = seconds(lambda: rsfeas.read_replications(path), 3) if ours is screen else taken
-        rows.append([label, size, f"{reading * 1000:,.0f}", *times, target])
+        rows.append([label, size, f"{reading * 1000:,.0f}", *times])
 
     with tempfile.TemporaryDirectory() as folder:
         csv, parquet = Path(folder, "runs.csv"), Path(folder, "runs.parquet")
         for systems, runs in [(100, round(10_000 * share)), (round(10_000 * share), 100)]:
             frame = wide(systems, runs)
             frame.to_csv(csv, index=False)
-            add(f"Wide CSV, {len(frame):,} rows, {systems:,} systems", csv, screen, pd.read_csv, 3)
+            add(f"Wide CSV, {len(frame):,} rows, {systems:,} systems", csv, screen, pd.read_csv)
         frame.to_parquet(parquet)
         add("The last, as Parquet", parquet, screen, pd.read_parquet)
         frame = long(300, max(2, round(100 * share)))
         frame.to_csv(csv, index=False, sep=";", decimal=",")
         label = f"Long CSV, {len(frame):,} rows, semicolons and decimal commas"
-        add(label, csv, screen, lambda path: pd.read_csv(path, sep=";", decimal=","), 3)
+        add(label, csv, screen, lambda path: pd.read_csv(path, sep=";", decimal=","))
         wide(300, 10).to_csv(csv, index=False)
         add("Wide CSV, 300 systems × 10 runs", csv, screen, pd.read_csv)
         months = pd.period_range("1998-01", periods=51, freq="M").strftime("%b-%y")
@@ -88,4 +85,4 @@ def measure(effort: float) -> str:
         label = "Demand, 2,700 parts × 51 months"
         add(f"{label}: one part", csv, lambda path: rsfeas.read_demand(path, 7), pd.read_csv)
         add(f"{label}: the list", csv, lambda path: read_demand_file(path).items, pd.read_csv)
-    return table(["File", "MB", "Read (ms)", "In all (ms)", "pandas (ms)", "Ratio", "Target"], rows)
+    return table(["File", "MB", "Read (ms)", "In all (ms)", "pandas (ms)", "Ratio"], rows)

@@ -1,9 +1,9 @@
 """Means with a rare large loss, on each footing.
 
-Two systems, α = 0.05 and the safe band. Both give 10 ± 1, and one also loses so much in a few runs
-that its true mean is 20, which is also the limit. A study is wrong if it clears that system, or
-picks it over the other, whose mean is 11. Tables are read from CSV text. `normal=True` is false
-here by construction, so it has no target: it shows what vouching wrongly costs.
+Two systems both give 10 ± 1, and one also loses so much in a few runs that its true mean is 20,
+which is also the limit. A study is wrong if it clears that system, or picks it over the other,
+whose mean is 11. Tables are read from CSV text. The rows with no promise rest on something false,
+and show what vouching wrongly costs.
 """
 
 from functools import partial
@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 
 import rsfeas
-from benchmarks.tools import cost_text, error_text, repeat, scaled, table, target_text
+from benchmarks.tools import cost_text, error_and_promise, repeat, scaled, table
 from rsfeas.core.compiled import Floats
 from rsfeas.lab.trials import Trial
 from rsfeas.models.base import Simulator
 from rsfeas.models.known import KnownModel
 
-ORDER = 32
 SYSTEMS = ["risky", "steady"]
 LIMIT = 20.0
 
@@ -77,10 +76,9 @@ def measure(effort: float) -> str:
                     "Pick" if pick else "Verdicts",
                     found.runs,
                     cost_text(found),
-                    error_text(found),
+                    *error_and_promise(title, found, promised),
                     f"{found.undecided / found.runs:.1%}",
-                    target_text("at most 5%", found.error <= 0.05) if promised else "",
                 ]
             )
-    header = ["Case", "Question", "Runs", "Replications", "Error", "Undecided", "Target"]
+    header = ["Case", "Question", "Runs", "Replications", "Error", "Promised", "Undecided"]
     return table(header, rows)

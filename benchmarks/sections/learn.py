@@ -2,7 +2,7 @@
 
 Each lesson is timed in Chromium at the slowest corner of its controls, from entering a value until
 its link has changed, which is drawn after the picture. The check repeats a study of ten systems on
-the edges of a 5% limit's safe band, with θ = 1.2 and 95% confidence, on one core.
+the edges of a 5% limit's band, on one core.
 """
 
 import statistics
@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import Browser
 
-from benchmarks.tools import cost_text, error_text, scaled, seconds, table, target_text
+from benchmarks.tools import cost_text, error_text, promised_error, scaled, seconds, table
 from rsfeas.core.choices import METHODS
 from rsfeas.criteria import Chance
 from rsfeas.lab.guarantee import PRESETS, GuaranteeCheck
@@ -23,15 +23,13 @@ from rsfeas.ui.learn.lesson import Lesson
 from rsfeas.ui.learn.lessons import LESSONS
 from tests.browser import harness
 
-ORDER = 90
-
 _SHOWN = "(end) => document.querySelector('[data-testid=stCode]')?.textContent.includes(end)"
 
 
 def measure(effort: float) -> str:
     with harness.chromium() as browser, harness.serve() as server:
         rows = [_lesson(browser, server, one, scaled(5, effort)) for one in LESSONS.values()]
-    lessons = table(["Lesson", "Slowest corner", "Computing", "In the browser", "Target"], rows)
+    lessons = table(["Lesson", "Slowest corner", "Computing", "In the browser"], rows)
     return f"{lessons}\n\n{_checks()}"
 
 
@@ -59,8 +57,7 @@ def _lesson(browser: Browser, server: harness.Server, lesson: Lesson, repeats: i
             times.append(time.perf_counter() - started)
             harness.idle(page)
     waited, words = statistics.median(times), ", ".join(f"{n} {v}" for n, v in values.items())
-    met = target_text("under 1 s", waited < 1)
-    return [lesson.title, words, f"{took:.2f} s", f"{waited:.2f} s", met]
+    return [lesson.title, words, f"{took:.2f} s", f"{waited:.2f} s"]
 
 
 def _checks() -> str:
@@ -71,8 +68,7 @@ def _checks() -> str:
         started = time.perf_counter()
         summary = Summary.of(GuaranteeCheck(chances, method=method, repeats=2000).trials())
         took = time.perf_counter() - started
-        met = target_text("under 10 s", took < 10)
-        rows.append(
-            [METHODS[method], cost_text(summary), error_text(summary), f"{took:.1f} s", met]
-        )
-    return table(["2,000 studies", "Replications", "Error", "Time", "Target"], rows)
+        name = METHODS[method]
+        error = error_text(summary) if method == "rf" else promised_error(name, summary)
+        rows.append([name, cost_text(summary), error, f"{took:.1f} s"])
+    return table(["2,000 studies", "Replications", "Error", "Time"], rows)

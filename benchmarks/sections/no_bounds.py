@@ -1,16 +1,16 @@
 """Fidelities with no bias bounds.
 
-At α = 0.05. In the first table every rival is exactly the tolerance behind, and the quick model
-reverses the order; the last case is the Select page's misleading sample. In the second, a full run
-costs 50 quick ones, or 25 in the bakery and 20 in the inventory sample. "Full model alone" is the
-cheapest method on the same footing, out of this one without its quick model, `Study.best`'s paired
+In the first table every rival is exactly the tolerance behind, and the quick model reverses the
+order; the last case is the Select page's misleading sample. In the second, a full run costs 50
+quick ones, or 25 in the bakery and 20 in the inventory sample. "Full model alone" is the cheapest
+method on the same footing, out of this one without its quick model, `Study.best`'s paired
 comparisons and, for normal outputs, ENDS and KN.
 """
 
 from functools import cache, partial
 
 import rsfeas
-from benchmarks.tools import cost_text, error_text, repeat, scaled, table, target_text
+from benchmarks.tools import cost_text, promised_error, repeat, scaled, table
 from rsfeas.lab import noises
 from rsfeas.lab.selection_instances import FidelityInstance
 from rsfeas.lab.selection_samples import SAMPLES
@@ -18,8 +18,6 @@ from rsfeas.lab.selection_unbounded import ALONE, correlated, trial, uniform
 from rsfeas.lab.trials import Summary, Trial
 from rsfeas.selection.controlled_run import METHOD
 from rsfeas.study.selection_study import SelectionStudy
-
-ORDER = 52
 
 NAMES = {ALONE: "this method", "paired": "paired comparisons", "ends": "ENDS", "kn": "KN"}
 CLOSE, CLEAR = [0, -0.05, -0.1, -0.2, -0.4], [0, -0.5, -1, -1.5, -2]
@@ -84,9 +82,8 @@ def _errors(effort: float) -> str:
     rows = []
     for name in [*MISLEADING, SAMPLE]:
         found = repeat(partial(_trial, name, METHOD), scaled(2000, effort))
-        met = target_text("at most 5%", found.error <= 0.05)
-        rows.append([name, found.runs, error_text(found), met, found.undecided])
-    return table(["Misleading quick model", "Studies", "Wrong picks", "Target", "Undecided"], rows)
+        rows.append([name, found.runs, promised_error(name, found), found.undecided])
+    return table(["Misleading quick model", "Studies", "Wrong picks", "Undecided"], rows)
 
 
 def _saving(name: str, ours: Summary, others: dict[str, Summary]) -> list[object]:

@@ -1,10 +1,10 @@
 """Percentiles.
 
-The 95th percentile, with α = 0.05, θ = 1.2 and the safe band. *On the edges*, one system has
-exactly 5% of runs above the limit and another 3.53%, so a study is wrong if it clears the first or
-turns down the second. The Cauchy output has no mean. The tied one takes six whole values. The
-*adversary* screens four systems at a limit that they all fail, and then three times asks for the
-cut-off, on either edge for any system, at which the share of runs so far misleads most.
+The limit is on the 95th percentile. *On the edges*, one system has exactly 5% of runs above it and
+another 3.53%, so a study is wrong if it clears the first or turns down the second. The Cauchy
+output has no mean. The tied one takes six whole values. The *adversary* screens four systems at a
+limit that they all fail, and then three times asks for the cut-off, on either edge for any system,
+at which the share of runs so far misleads most.
 
 The matching chance has the percentile's limit as its cut-off, and the same seeds. In Inventory-77
 the percentile replaces the chance of costing over 1,400, and the limit on stockouts stays.
@@ -24,7 +24,6 @@ from rsfeas.lab.feasibility_cases import sample
 from rsfeas.lab.tails import VALUE
 from rsfeas.lab.trials import Summary, Trial
 
-ORDER = 34
 EDGES = np.array([0.05, shift(0.05, 1.2**-2)])
 SHAPES = {
     "Cauchy": tails.CAUCHY,
@@ -95,6 +94,6 @@ def measure(effort: float) -> str:
     return "\n\n".join(
         [
             error_table(errors),
-            extra_cost_table(costs, ["Percentile", "Chance"], 0.05),
+            extra_cost_table(costs, ["Percentile", "Chance"]),
         ]
     )

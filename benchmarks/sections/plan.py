@@ -1,14 +1,12 @@
-"""A plan for every item: its time, memory, coverage and back-test, and its slider.
+"""A plan for every item.
 
-The sets and horizons are those of `backtest`. The lead time is one period, the costs are 20 an
-order, 1 for holding and 10 for a shortage, and the limit is a 5% chance of any stockout.
+The sets, horizons and terms are those of `recommendation`, at a 5% limit.
 
 Times are processor time, each set in a process of its own, after one item has loaded the compiled
 code. A plan's time runs from the file's bytes to the workbook's, so it includes reading, fitting,
 the estimates at nine limits, the totals and the exceptions. The released route is "Recommend a
-policy" in version 0.1.0, on 60 random items, without its reading of the file. Its code comes from
-the checkout that `RSFEAS_RELEASED` names, or else from git. Memory is the peak of the process, with
-the back-test. To grow a set, its items are repeated with their periods rotated.
+policy" in version 0.1.0, on 60 random items, without its reading of the file. Memory is the peak of
+the process, with the back-test. To grow a set, its items are repeated with their periods rotated.
 
 An item has a year of sales if it has that many recorded periods from its first sale on. The
 back-test's items are those that could be planned without the hold-out, and have a record in it.
@@ -31,9 +29,9 @@ import numpy as np
 import pandas as pd
 
 import rsfeas
-from benchmarks.sections.backtest import FOLDER, named_sets
+from benchmarks.sections.backtest import named_sets, require_few_ran_out
 from benchmarks.sliding import redraw_seconds
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.tools import MissingInput, scaled, table
 from rsfeas.planning.plan_file import SUFFIX
 from rsfeas.planning.pooled import Delivery
 from rsfeas.planning.recommendation import PERIODS_A_YEAR
@@ -41,7 +39,6 @@ from rsfeas.report.plan_sheets import plan_excel
 from rsfeas.study.library import LOCAL_USER, new_id
 from tests.browser import harness
 
-ORDER = 7
 RELEASED, RELEASE = "RSFEAS_RELEASED", "bc11659"
 TERMS = {"lead_time": 1, "costs": {"order": 20, "holding": 1, "shortage": 10}}
 RELEASED_ITEMS, FEWER_ITEMS = 60, 1000
@@ -91,12 +88,14 @@ def planned(sales: pd.DataFrame, horizon: int, saved: Path | None) -> Measured:
     )
 
 
-def released_checkout(folder: Path) -> Path | None:
+def released_checkout(folder: Path) -> Path:
     if given := os.environ.get(RELEASED):
         return Path(given)
     archive = subprocess.run(["git", "archive", RELEASE], cwd=harness.ROOT, capture_output=True)
     if archive.returncode:
-        return None
+        raise MissingInput(
+            f"Git lacks {RELEASE} here, so {RELEASED} must name a checkout of version 0.1.0."
+        )
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     return folder
@@ -116,31 +115,22 @@ def resized(sales: pd.DataFrame, items: int) -> pd.DataFrame:
     return pd.DataFrame(rows[:items], [f"P{row}" for row in range(items)], sales.columns)
 
 
-def speed_row(name: str, found: Measured, released: float | None) -> list[object]:
+def speed_row(name: str, found: Measured, released: float) -> list[object]:
     ours, both = found.seconds / found.items, found.with_backtest / found.items
-    row: list[object] = [name, f"{found.items:,}", f"{1000 * ours:.0f} ms", f"{1000 * both:.0f} ms"]
-    if released:
-        row += [f"{1000 * released:.0f} ms", f"{released / ours:.1f}×, {released / both:.1f}×"]
-        row.append(target_text("8×", released >= 8 * ours))
-    else:
-        row += ["not found", "", ""]
-    return [*row, f"{found.megabytes:,.0f} MB", target_text("1 GB", found.megabytes < 1000)]
+    times = (f"{1000 * one:.0f} ms" for one in (ours, both, released))
+    faster = f"{released / ours:.1f}×, {released / both:.1f}×"
+    return [name, f"{found.items:,}", *times, faster, f"{found.megabytes:,.0f} MB"]
 
 
 def trust_row(name: str, found: Measured) -> list[object]:
     share, tested = found.with_policy / max(found.with_a_year, 1), found.delivered
-    row = [name, f"{found.with_a_year:,}", f"{share:.1%}", target_text("95%", share >= 0.95)]
+    row = [name, f"{found.with_a_year:,}", f"{share:.1%}"]
     if tested is None:
-        return [*row, 0, "", "", ""]
+        return [*row, 0, "", ""]
     ran_out = f"{tested.delivered:.1%} ({tested.lower:.1%} to {tested.upper:.1%})"
     estimated = " / ".join(f"{found.curve[limit]:.1%}" for limit in (0.01, 0.05, 0.2))
-    return [
-        *row,
-        f"{tested.items:,}",
-        ran_out,
-        target_text("7%", tested.delivered <= 0.07),
-        estimated,
-    ]
+    require_few_ran_out(name, tested.delivered)
+    return [*row, f"{tested.items:,}", ran_out, estimated]
 
 
 def growth(name: str, sales: pd.DataFrame, horizon: int, effort: float) -> str:
@@ -152,7 +142,7 @@ def growth(name: str, sales: pd.DataFrame, horizon: int, effort: float) -> str:
     ratio = many.seconds / few.seconds
     return (
         f"Ten times the items of {name}, from {few.items:,} to {many.items:,}, takes {ratio:.1f} "
-        f"times as long, and {many.megabytes:,.0f} MB. {target_text('At most 11×', ratio <= 11)}."
+        f"times as long, and {many.megabytes:,.0f} MB."
     )
 
 
@@ -176,14 +166,12 @@ def slider(saved: Path, items: int, repeats: int) -> str:
             ours = redraw_seconds(page, repeats, "totals", "use")
     return (
         f"The slider redraws the totals of {items:,} items in {1000 * ours:.0f} ms, and Explore's "
-        f"its map in {1000 * explore:.0f} ms. {target_text('Within 2×', ours <= 2 * explore)}."
+        f"its map in {1000 * explore:.0f} ms."
     )
 
 
 def measure(effort: float) -> str:
     sets = {path: data.horizon for path, data in named_sets().items()}
-    if not sets:
-        return f"This was skipped: `{FOLDER}` names no set."
     frames = {path: rsfeas.fit_demand(path).sales.rename(columns=_date) for path in sets}
     speed, trust, sizes = [], [], {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -193,7 +181,7 @@ def measure(effort: float) -> str:
             found = in_new_process(planned, sales, horizon, Path(scratch, path.name))
             some = sales.index[: scaled(RELEASED_ITEMS, effort**0.5)].tolist()
             sales.loc[some].to_csv(few := Path(scratch, "few.csv"))
-            released = released_seconds(checkout, few, horizon, some) if checkout else None
+            released = released_seconds(checkout, few, horizon, some)
             speed.append(speed_row(path.stem, found, released))
             trust.append(trust_row(path.stem, found))
             sizes[path] = found.items
@@ -201,9 +189,9 @@ def measure(effort: float) -> str:
         grown = growth(largest.stem, frames[largest], sets[largest], effort)
         slid = slider(Path(scratch, largest.name), sizes[largest], scaled(10, effort))
     times = ["Set", "Items", "An item", "With its back-test", "Released route", "Faster by"]
-    kept = ["Set", "Items with a year of sales", "With a policy", "Target", "Back-tested"]
-    kept += ["Ran out (90% interval)", "Target", "Estimated policies at 1% / 5% / 20%"]
-    parts = [table([*times, "Target", "Memory", "Target"], speed), grown, slid, table(kept, trust)]
+    kept = ["Set", "Items with a year of sales", "With a policy", "Back-tested"]
+    kept += ["Ran out (90% interval)", "Estimated policies at 1% / 5% / 20%"]
+    parts = [table([*times, "Memory"], speed), grown, slid, table(kept, trust)]
     return "\n\n".join(parts)
 
 

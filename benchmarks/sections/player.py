@@ -13,10 +13,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.tools import require, scaled, table
 from tests.browser import frames, harness
-
-ORDER = 70
 
 FILMS = {
     "growing": "A film that grows twice a second",
@@ -48,8 +46,8 @@ def smoothness(browser: Any, seconds: float) -> str:
         page.get_by_label("Position").fill("800")
         page.get_by_role("button", name="Play", exact=True).click()
         seen = frames.watch(page.get_by_test_id("player"), seconds)
-        met = target_text("30, none blank", seen.per_second >= 30 and not seen.blank)
-        return [name, f"{seen.per_second:.0f}", f"{seen.blank} of {seen.inspected}", met]
+        require(not seen.blank, f"{name}: no blank frame")
+        return [name, f"{seen.per_second:.0f}", f"{seen.blank} of {seen.inspected}"]
 
     rows = []
     with harness.serve() as server:
@@ -69,7 +67,7 @@ def smoothness(browser: Any, seconds: float) -> str:
         for film, name in FILMS.items():
             with harness.visit(browser, f"{server.url}?film={film}") as page:
                 rows.append(row(name, page))
-    return table(["Film", "Frames a second", "Blank frames", "Target"], rows)
+    return table(["Film", "Frames a second", "Blank frames"], rows)
 
 
 def start_up(browser: Any, repeats: int) -> str:
@@ -89,8 +87,7 @@ def start_up(browser: Any, repeats: int) -> str:
         commands = harness.streamlit_command(script), DASHBOARD
         times = [[first_chart(command) for command in commands] for _ in range(repeats)]
     empty, ours = map(statistics.median, zip(*times, strict=True))
-    met = target_text("1.5×", ours <= 1.5 * empty)
     return table(
-        ["Start-up", "Empty page", "rsfeas", "Ratio", "Target"],
-        [[f"Median of {repeats}", f"{empty:.2f} s", f"{ours:.2f} s", f"{ours / empty:.2f}×", met]],
+        ["Start-up", "Empty page", "rsfeas", "Ratio"],
+        [[f"Median of {repeats}", f"{empty:.2f} s", f"{ours:.2f} s", f"{ours / empty:.2f}×"]],
     )

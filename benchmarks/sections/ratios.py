@@ -1,11 +1,11 @@
 """Ratios of means.
 
-Two systems, α = 0.05 and the safe band, with a limit of at least 90% and ε = 2%. The true ratios
-are 90% and 94%, the band's edges, so a study is wrong if it clears the first or turns down the
-second. A slow mover has Poisson demand of 0.1 a run, and each unit is met or not on its own. Lumpy
-demand is one lognormal order (σ = 1) in 30% of runs, met whole or not at all. In the last cases,
-demand is 10 ± 5 and 98% of it is met, but for a rare order that holds a fifth of all the units.
-No case states `share=True`, which would only widen the intervals.
+The limit is at least 90%, with ε = 2%. The true ratios of two systems are 90% and 94%, the band's
+edges, so a study is wrong if it clears the first or turns down the second. A slow mover has Poisson
+demand of 0.1 a run, and each unit is met or not on its own. Lumpy demand is one lognormal order
+(σ = 1) in 30% of runs, met whole or not at all. In the last cases, demand is 10 ± 5 and 98% of it
+is met, but for a rare order that holds a fifth of all the units. No case states `share=True`, which
+would only widen the intervals.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,14 +16,13 @@ import numpy as np
 from scipy.stats import binom, poisson
 
 import rsfeas
-from benchmarks.tools import cost_text, error_text, scaled, table, target_text
+from benchmarks.tools import cost_text, error_and_promise, scaled, table
 from rsfeas.core.batch import Batch, Outputs
 from rsfeas.lab.stacks import BUDGET, coin_names
 from rsfeas.lab.trials import Summary, Trial
 from rsfeas.models.known import KnownModel
 from rsfeas.study.evidence import Evidence
 
-ORDER = 33
 LIMIT, TOLERANCE = 0.9, 0.02
 TRUTH = np.array([LIMIT, LIMIT + 2 * TOLERANCE])
 _MOST_UNITS = 12
@@ -82,9 +81,8 @@ def measure(effort: float) -> str:
                 title,
                 f"{found.runs:,}",
                 cost_text(found),
-                error_text(found),
+                *error_and_promise(title, found, promised),
                 f"{found.undecided / found.runs:.1%}",
-                target_text("at most 5%", found.error <= 0.05) if promised else "",
             ]
         )
-    return table(["Case", "Runs", "Replications", "Error", "Undecided", "Target"], rows)
+    return table(["Case", "Runs", "Replications", "Error", "Promised", "Undecided"], rows)

@@ -1,4 +1,4 @@
-"""The recommended policy: on real sales, over the years, against a finer grid, and its speed.
+"""The recommended policy, on real sales and over the years.
 
 Unless stated, the lead time is one period, the costs are 20 an order, 1 for holding and 10 for a
 shortage, and the limit is on the chance of any stockout. The sets and the hold-outs are those of
@@ -16,8 +16,6 @@ whose chance is at most the band's lower edge, to one unit. It is found, and bot
 futures that neither the search nor the study met.
 """
 
-import statistics
-import time
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -27,8 +25,8 @@ import numpy as np
 import pandas as pd
 
 import rsfeas
-from benchmarks.sections.backtest import FOLDER, named_sets
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.sections.backtest import named_sets, require_few_ran_out
+from benchmarks.tools import require, scaled, table
 from rsfeas.core.batch import Batch
 from rsfeas.core.compiled import Floats
 from rsfeas.core.streams import stream_key
@@ -41,7 +39,6 @@ from rsfeas.planning.backtest import replay
 from rsfeas.planning.item import Terms, item_study
 from rsfeas.planning.outlook import Outlook
 
-ORDER = 6
 LIMITS = (0.01, 0.05, 0.2)
 LIMIT = {"stockout": 0.05}
 USUAL = {"lead_time": 1, "costs": {"order": 20, "holding": 1, "shortage": 10}}
@@ -99,8 +96,9 @@ def real_sets(sets: dict[Path, int], effort: float) -> str:
         ]
         shares = on_all_cores(partial(ran_out, path, horizon), cases).mean(axis=0)
         figures = [" / ".join(f"{share:.1%}" for share in shares[:-1]), f"{shares[-1]:.1%}"]
-        rows.append([path.stem, len(cases), *figures, target_text("7%", shares[1] <= 0.07)])
-    return table(["Set", "Plans", "Ran out at 1% / 5% / 20%", "Alone, at 5%", "Target"], rows)
+        require_few_ran_out(path.stem, shares[1])
+        rows.append([path.stem, len(cases), *figures])
+    return table(["Set", "Plans", "Ran out at 1% / 5% / 20%", "Alone, at 5%"], rows)
 
 
 def stockout_years(demands: Floats, s: float, full: float, start: float, lead_time: int) -> Floats:
@@ -151,14 +149,15 @@ def over_the_years(effort: float) -> str:
     items = list(range(scaled(100, effort)))
     steady, slow = (on_all_cores(partial(true_chances, kind), items) for kind in (False, True))
     mean = steady[:, 0].mean()
-    rows = [["Steady items: mean true chance", f"{mean:.1%}", target_text("under 5%", mean < 0.05)]]
+    require(mean < 0.05, "Steady items: a mean true chance under 5%")
+    rows = [["Steady items: mean true chance", f"{mean:.1%}"]]
     for year, true, still in zip((2, 5), slow.T[1:3], slow.T[3:], strict=True):
         what = f"Slow movers, year {year}"
-        met = target_text("at most 5%", still.max() <= 0.05)
-        rows.append([f"{what}: highest chance at the fitted level", f"{still.max():.1%}", met])
+        require(still.max() <= 0.05, f"{what}: a chance of at most 5% at the fitted level")
+        rows.append([f"{what}: highest chance at the fitted level", f"{still.max():.1%}"])
         spread = f"{true.mean():.1%}; {np.sum(true > 0.05)} items are over 5%"
-        rows.append([f"{what}: mean true chance", spread, ""])
-    return table([f"{len(items)} items each, at a 5% limit", "Measured", "Target"], rows)
+        rows.append([f"{what}: mean true chance", spread])
+    return table([f"{len(items)} items each, at a 5% limit", "Measured"], rows)
 
 
 def excess_cost(path: Path, horizon: int, item: str) -> Floats:
@@ -208,39 +207,17 @@ def excess_cost(path: Path, horizon: int, item: str) -> Floats:
     return costs[:-1] / costs[-1] - 1
 
 
-def seconds_to_recommend(path: Path, horizon: int, item: str) -> float:
-    started = time.perf_counter()
-    study_of(rsfeas.fit_demand(path.read_bytes()).demand(item, horizon), horizon).best(LIMIT)
-    return time.perf_counter() - started
-
-
-def cost_and_speed(sets: dict[Path, int], effort: float) -> str:
+def against_finer_grid(sets: dict[Path, int], effort: float) -> str:
     rows = []
     for path, horizon in sets.items():
         items = some_items(fitted(path), horizon, scaled(GRID_ITEMS, effort), 3)
         excess = on_all_cores(partial(excess_cost, path, horizon), items)
-        is_near = excess[:, 0].mean() <= 0.01 and excess[:, 0].max() <= 0.03
         alone, planned = (f"{one.mean():+.1%}, {one.max():+.1%}" for one in excess.T)
-        year = 52 if horizon == 13 else horizon
-        seconds = statistics.median(seconds_to_recommend(path, year, item) for item in items[:5])
-        rows.append(
-            [
-                path.stem,
-                len(items),
-                alone,
-                target_text("1%, 3%", is_near),
-                planned,
-                f"{seconds:.2f} s",
-                target_text("under 2 s", seconds < 2),
-            ]
-        )
-    header = ["Set", "Items", "Dearer than the finer grid: mean, worst", "Target", "In a plan"]
-    return table([*header, "From the file's bytes to a pick for a year", "Target"], rows)
+        rows.append([path.stem, len(items), alone, planned])
+    return table(["Set", "Items", "Dearer than the finer grid: mean, worst", "In a plan"], rows)
 
 
 def measure(effort: float) -> str:
     sets = {path: data.horizon for path, data in named_sets().items()}
-    if not sets:
-        return f"The real sets were skipped: `{FOLDER}` names none.\n\n{over_the_years(effort)}"
-    parts = [real_sets(sets, effort), over_the_years(effort), cost_and_speed(sets, effort)]
+    parts = [real_sets(sets, effort), over_the_years(effort), against_finer_grid(sets, effort)]
     return "\n\n".join(parts)

@@ -1,4 +1,4 @@
-"""The Review page and hand-outs.
+"""The Review page's map of limits.
 
 The map covers 100 × 100 thresholds from 0.5% to 50%, with the counts, the cheapest system and the
 certified picks. Inventory-77 has first had the region from 2% to 12% settled. "First" is a map just
@@ -13,12 +13,9 @@ import io
 import numpy as np
 
 import rsfeas
-from benchmarks.tools import scaled, seconds, table, target_text
+from benchmarks.tools import require, scaled, seconds, table
 from rsfeas.core.batch import Batch, Outputs
 from rsfeas.models.known import KnownModel
-from rsfeas.report import document, sheets
-
-ORDER = 80
 
 CHANCES = np.geomspace(0.005, 0.5, 100)
 AXES = {"overrun": CHANCES, "stockout": CHANCES}
@@ -50,7 +47,7 @@ def copy_of(study: rsfeas.Study) -> rsfeas.Study:
     return rsfeas.Study.load(file)
 
 
-def agreements(study: rsfeas.Study, points: int) -> list[str]:
+def agreements(study: rsfeas.Study, points: int) -> str:
     found, exact, kept = rsfeas.limit_map(study, AXES), [], []
     for row, column in np.random.default_rng(1).integers(100, size=(points, 2)):
         limits = found.limits_at(column, row)
@@ -62,10 +59,8 @@ def agreements(study: rsfeas.Study, points: int) -> list[str]:
         (kept if counts[1] else exact).append(
             bool(same and (counts[1] or after.replications == study.replications))
         )
-    return [
-        f"{sum(exact)} of {len(exact)} settled points, {sum(kept)} of {len(kept)} others",
-        target_text("all", all(exact + kept)),
-    ]
+    require(all(exact + kept), "The map agrees with `screen`")
+    return f"{sum(exact)} of {len(exact)} settled points, {sum(kept)} of {len(kept)} others"
 
 
 def measure(effort: float) -> str:
@@ -74,20 +69,10 @@ def measure(effort: float) -> str:
     first = seconds(lambda: rsfeas.limit_map(study, AXES), repeats=1, warm=False)
     again = seconds(lambda: rsfeas.limit_map(study, AXES))
     crowded = seconds(lambda: rsfeas.limit_map(many, AXES))
-    limits = dict.fromkeys(AXES, 0.05)
     rows = [
-        [f"Map of Inventory-77, {when}", f"{1000 * time:.1f} ms", target_text("100 ms", time < 0.1)]
-        for when, time in (("first", first), ("again", again))
+        ["Map of Inventory-77, first", f"{1000 * first:.1f} ms"],
+        ["Map of Inventory-77, again", f"{1000 * again:.1f} ms"],
+        ["Map of 5,000 systems, again", f"{1000 * crowded:.0f} ms"],
+        ["Agreement with `screen`", agreements(study, scaled(200, effort))],
     ]
-    rows += [
-        ["Agreement with `screen`", *agreements(study, scaled(200, effort))],
-        ["Map of 5,000 systems, again", f"{1000 * crowded:.0f} ms", ""],
-    ]
-    for name, build in (
-        ("HTML report", document.report_html),
-        ("Excel verdicts", sheets.verdicts_excel),
-        ("CSV verdicts", sheets.verdicts_csv),
-    ):
-        time, size = seconds(lambda build=build: build(study, limits), 3), len(build(study, limits))
-        rows.append([f"{name} of Inventory-77", f"{1000 * time:.0f} ms, {size / 1000:,.0f} kB", ""])
-    return table(["What", "Measured", "Target"], rows)
+    return table(["What", "Measured"], rows)

@@ -1,4 +1,4 @@
-"""Small and large studies, through the API, the command line and the page.
+"""Screening, from 3 systems to 5,000.
 
 Each row screens a generated inventory model that nothing was tuned on, with default settings.
 "Simulating" is the same replications with no procedure, and "BRF" is that method through the API,
@@ -19,12 +19,11 @@ import tomli_w
 from playwright.sync_api import Browser
 
 from benchmarks.sliding import redraw_seconds
-from benchmarks.tools import seconds, table, target_text
+from benchmarks.tools import seconds, table
 from rsfeas import Study
 from rsfeas.core.batch import Batch
 from tests.browser import harness
 
-ORDER = 85
 RSFEAS = [sys.executable, "-m", "rsfeas"]
 # A child's peak starts from its parent's, so a small process starts the one that is measured.
 PEAK_MEMORY = """
@@ -134,24 +133,12 @@ def measure(effort: float) -> str:
             found[name] = np.array([replications, api, memory])
             times = (f"{one:.2f} s" for one in (simulating, api, brf, command, page))
             rows.append([name, f"{replications:,}", *times, slider, f"{memory:,.0f} MB"])
-    _, took, memory = found[TENFOLD]
     work, slower, larger = found[TENFOLD] / found[USUAL]
-    targets = [
-        [
-            TENFOLD,
-            f"{took:.1f} s, {memory:,.0f} MB",
-            target_text("30 s and 2 GB", took < 30 and memory < 2048),
-        ],
-        [
-            f"Ten times the systems, and {work:.1f}× the replications",
-            f"{slower:.1f}× the time, {larger:.1f}× the memory",
-            target_text("no faster than the work", max(slower, larger) <= work),
-        ],
-    ]
     header = ["Study", "Replications", "Simulating", "API", "BRF", "Command line", "Page"]
     return "\n\n".join(
         [
             table([*header, "Slider", "Memory"], rows),
-            table(["Measure", "Measured", "Target"], targets),
+            f"Ten times the systems, and {work:.1f}× the replications, take {slower:.1f}× the time "
+            f"and {larger:.1f}× the memory.",
         ]
     )

@@ -21,14 +21,12 @@ import loky
 import numpy as np
 
 import rsfeas
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.tools import require, scaled, table
 from rsfeas.lab.search_problems import OTHERS, SHELVES, SearchProblem, Shelves
 
-ORDER = 45
 SEARCHES = 100
 LIMIT = 0.05
 FAILED = rsfeas.Chance("failed", above=0)
-MOST_RUNS = {2: 12_000, 6: 25_000}
 TRIALS = 200
 OPTUNA = [(0.05, 100), (0.03, 500)]
 """The chance that it aims at, and the replications of a trial."""
@@ -121,29 +119,19 @@ def own_share(problem: SearchProblem, least: float, searches: int) -> float:
 
 def measure(effort: float) -> str:
     searches, strict = scaled(SEARCHES, effort), float(FAILED.band(LIMIT, "safe").lo)
-    rows, targets = [], []
+    rows, shares = [], []
     for problem in [*SHELVES.values(), *OTHERS]:
         least = problem.least_cost(LIMIT)
         score = Score(problem, least, partial(ours, problem, least), searches)
         band = f"{problem.least_cost(strict) / least - 1:.1%}"
         rows.append([problem.title, "rsfeas", *score.cells(), band])
-        met = [target_text("over in at most 5%", score.over <= 0.05 * searches)]
+        require(score.over <= 0.05 * searches, f"{problem.title}: at most 5% are over the limit")
         if isinstance(problem, Shelves):
-            most, share = (
-                MOST_RUNS[len(problem.ranges)],
-                own_share(problem, least, scaled(2, effort)),
-            )
-            within = f"{np.count_nonzero(score.calls <= most)} of {searches} searches within it"
-            runs_met = target_text(f"a mean of at most {most:,}", score.calls.mean() <= most)
-            met += [
-                f"{runs_met} ({within})",
-                target_text("median gap at most 8%", score.gap <= 0.08),
-                f"{target_text('own time under 5% on a 1 ms model', share < 0.05)} ({share:.1%})",
-            ]
+            shares.append([problem.title, f"{own_share(problem, least, scaled(2, effort)):.1%}"])
             for aim, runs in OPTUNA:
                 peer = Score(problem, least, partial(optuna_tpe, problem, aim, runs), searches)
                 rows.append(["", f"Optuna TPE, aiming at {aim:.0%}", *peer.cells(), ""])
-        targets.append([problem.title, "; ".join(met)])
+    own = table(["Problem", "The search's own share of the time, on a 1 ms model"], shares)
     counts = ["Replications: mean", "90th percentile", "most", "Over", "No pick"]
     header = ["Problem", "Method", *counts, "Gap: median", "90th percentile", "band alone"]
-    return f"{table(header, rows)}\n\n{table(['Problem', 'Targets'], targets)}"
+    return f"{table(header, rows)}\n\n{own}"

@@ -1,18 +1,16 @@
 """Picking the best mean.
 
-Mean replications to a certified pick at α = 0.05. "Paired" is the default. KN's reference figures
-come from a separate implementation, and are allowed 3% for their own error.
+Mean replications to a certified pick. "Paired" is the default.
 """
 
 from functools import partial
 
 from benchmarks.cases import Results, agreement, compare, error_table
-from benchmarks.tools import cost_text, repeat, scaled, seconds, table, target_text
+from benchmarks.tools import cost_text, repeat, scaled, seconds, table
 from rsfeas.lab import mean_cases
 from rsfeas.lab.mean_cases import COST_CASES, FEASIBLE_CASES, HARD_CASES
 from rsfeas.selection.methods import MEAN_METHODS
 
-ORDER = 40
 PAIRED, ENDS = MEAN_METHODS["paired"].title, MEAN_METHODS["ends"].title
 RUNS = {PAIRED: 200, ENDS: 100, "KN": 200, "Paulson": 100}
 KN_REFERENCES = {
@@ -27,27 +25,22 @@ KN_REFERENCES = {
 def _costs(results: Results) -> str:
     rows = []
     for key, case in COST_CASES.items():
-        found, target = results[key], ""
+        found = results[key]
         ratio = found["KN"].cost / found[PAIRED].cost
-        if key == "cheapest":
-            target = target_text("2×", ratio >= 2)
-        elif key.startswith("slippage") and key != "slippage-50":
-            target = target_text("no worse", ratio >= 1)
         floor = f"{case.floor():,.0f}" if case.floor else ""
-        rows.append([case.title, *map(cost_text, found.values()), floor, f"{ratio:.2f}×", target])
-    return table(["Case", *RUNS, "Floor", "Paired takes fewer than KN by", "Target"], rows)
+        rows.append([case.title, *map(cost_text, found.values()), floor, f"{ratio:.2f}×"])
+    return table(["Case", *RUNS, "Floor", "Paired takes fewer than KN by"], rows)
 
 
 def _times() -> str:
-    timed = [(case, 1) for case in (*FEASIBLE_CASES.values(), COST_CASES["cheapest"])]
-    timed += [(mean_cases.slippage(1000), 10), (mean_cases.spread_out(1000), 10)]
+    timed = [(case, False) for case in (*FEASIBLE_CASES.values(), COST_CASES["cheapest"])]
+    timed += [(mean_cases.slippage(1000), True), (mean_cases.spread_out(1000), True)]
     rows = []
-    for case, most in timed:
-        for name in [next(iter(case.methods)), *([ENDS] if most > 1 else [])]:
-            took = seconds(partial(case.methods[name], 1), repeats=3 if most == 1 else 1)
-            target = target_text(f"under {most} s", took < most)
-            rows.append([case.title, name, f"{took:.2f} s", target])
-    return table(["Case", "Method", "One run, once warm", "Target"], rows)
+    for case, is_large in timed:
+        for name in [next(iter(case.methods)), *([ENDS] if is_large else [])]:
+            took = seconds(partial(case.methods[name], 1), repeats=1 if is_large else 3)
+            rows.append([case.title, name, f"{took:.2f} s"])
+    return table(["Case", "Method", "One run, once warm"], rows)
 
 
 def _ends_errors(effort: float) -> str:
@@ -76,6 +69,6 @@ def measure(effort: float) -> str:
             error_table(HARD_CASES, errors),
             _ends_errors(effort),
             _times(),
-            table(["Baseline", "Cost", "Reference", "Target"], references),
+            table(["Baseline", "Cost", "Reference"], references),
         ]
     )

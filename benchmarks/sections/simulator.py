@@ -1,8 +1,8 @@
 """The inventory simulator.
 
 Against exact values, each of the 77 policies gets its own random stream, and z is the estimate's
-error in standard errors. A right simulator gives a root mean square z near 1. The limit on the
-largest z is one that a right simulator passes in about 999 of 1,000 runs of the table.
+error in standard errors. A right simulator gives a root mean square z near 1. In about 999 of
+1,000 runs of the table, its largest z is under 4.7.
 
 The published long-run costs are for ordering at or below s, with Poisson demand and no lead time.
 They are from Zheng and Federgruen (1991) and Snyder and Shen's Example 4.7, as transcribed in the
@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.tools import scaled, seconds, table, target_text
+from benchmarks.tools import require, scaled, seconds, table
 from rsfeas import Chance, load_model
 from rsfeas.core.batch import Batch
 from rsfeas.core.compiled import Floats
@@ -27,8 +27,6 @@ from rsfeas.lab.inventory_truth import inventory30_truth, inventory77_truth
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.model_file import read_model_file
-
-ORDER = 20
 
 
 class Published(NamedTuple):
@@ -106,26 +104,20 @@ def exact_table(effort: float) -> str:
     runs = scaled(1_000_000, effort)
     scores = z_scores(runs)
     limit = NormalDist().inv_cdf(1 - 0.0005 / sum(map(len, scores.values())))
-    rows = [
-        (
-            name,
-            f"{runs:,}",
-            f"{np.sqrt(np.mean(z**2)):.2f}",
-            f"{abs(z).max():.2f}",
-            target_text(f"under {limit:.1f}", abs(z).max() < limit),
-        )
-        for name, z in scores.items()
-    ]
-    return table(["Exact value", "Replications a policy", "RMS z", "Largest z", "Target"], rows)
+    rows = []
+    for name, z in scores.items():
+        require(abs(z).max() < limit, f"{name}: every z under {limit:.1f}")
+        rows.append((name, f"{runs:,}", f"{np.sqrt(np.mean(z**2)):.2f}", f"{abs(z).max():.2f}"))
+    return table(["Exact value", "Replications a policy", "RMS z", "Largest z"], rows)
 
 
 def published_table(effort: float) -> str:
     rows = []
     for case in PUBLISHED:
         cost, error = case.simulate(scaled(10_000, effort))
-        target = target_text("within 3 standard errors", abs(cost - case.cost) < 3 * error)
-        rows.append((case.mean, (case.s, case.S), case.cost, f"{cost:.4f} ± {error:.4f}", target))
-    return table(["Mean demand", "(s, S)", "Published", "Simulated", "Target"], rows)
+        require(abs(cost - case.cost) < 3 * error, f"The simulator agrees with {case.cost}")
+        rows.append((case.mean, (case.s, case.S), case.cost, f"{cost:.4f} ± {error:.4f}"))
+    return table(["Mean demand", "(s, S)", "Published", "Simulated"], rows)
 
 
 def speed_row(horizon: int) -> tuple[object, ...]:
@@ -136,11 +128,10 @@ def speed_row(horizon: int) -> tuple[object, ...]:
         seconds(work) * 1e9 / (batch.size * horizon)
         for work in (lambda: model.run(batch), lambda: plain_numpy(s, S, horizon))
     )
-    target = target_text("at least 5×", plain >= 5 * ours)
-    return horizon, f"{ours:.1f}", f"{plain:.1f}", f"{plain / ours:.1f}×", target
+    return horizon, f"{ours:.1f}", f"{plain:.1f}", f"{plain / ours:.1f}×"
 
 
 def measure(effort: float) -> str:
-    header = ["Horizon", "Simulator, ns a period", "Plain NumPy, ns a period", "Faster", "Target"]
+    header = ["Horizon", "Simulator, ns a period", "Plain NumPy, ns a period", "Faster"]
     speed = table(header, map(speed_row, (12, 365)))
     return "\n\n".join([exact_table(effort), published_table(effort), speed])

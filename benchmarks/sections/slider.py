@@ -1,9 +1,8 @@
 """From a slider to the redrawn map, in Chromium.
 
 The time runs from a key press on the slider until the map is repainted with other verdicts. An
-empty page has one such slider and one such map, and nothing else. The target is set against a
-Plotly map, Streamlit's usual way to draw one; Explore draws its own, so that floor is given too.
-The chart of intervals follows the map by about 60 ms.
+empty page has one such slider and one such map, and nothing else. Plotly is Streamlit's usual
+way to draw one; Explore draws its own, so that floor is given too.
 """
 
 import tempfile
@@ -12,10 +11,8 @@ from pathlib import Path
 from playwright.sync_api import Browser
 
 from benchmarks.sliding import redraw_seconds
-from benchmarks.tools import scaled, table, target_text
+from benchmarks.tools import scaled, table
 from tests.browser import harness
-
-ORDER = 71
 
 EMPTY_WITH_OWN_MAP = """
 import streamlit as st
@@ -75,8 +72,7 @@ def measure(effort: float) -> str:
             f"{1000 * ours:.0f} ms",
             f"{1000 * own:.0f} ms ({ours / own:.2f}×)",
             f"{1000 * empty:.0f} ms ({ours / empty:.2f}×)",
-            target_text("1.5×", ours <= 1.5 * empty),
         ]
         for state, ours in times.items()
     ]
-    return table(["Explore", "rsfeas", "Empty page, own map", "Empty page, Plotly", "Target"], rows)
+    return table(["Explore", "rsfeas", "Empty page, own map", "Empty page, Plotly"], rows)

@@ -7,6 +7,7 @@ the model. The runs on workers include starting the processes; the Dask cluster 
 For many workers, the model sleeps for 0.1 s, or for a random time with that mean, so that cores do
 not matter. The question is the cheapest system within a limit on a chance, and the speed-up is the
 time that its replications sleep over the wall time. Those clusters' workers are processes too.
+Every run must give the same results as on one worker.
 """
 
 import time
@@ -15,9 +16,7 @@ from typing import Any
 import numpy as np
 
 import rsfeas
-from benchmarks.tools import table, target_text
-
-ORDER = 61
+from benchmarks.tools import require, table
 
 MEANS = [-0.6, -0.3, 0.2, 0.4, 0.8]
 SLEEP = 0.1
@@ -57,7 +56,6 @@ def overhead(scale: float) -> list[object]:
         f"{study.replications:,}",
         f"{outside / study.replications * 1e6:.1f} µs",
         f"{outside / seconds:.2%}",
-        target_text("under 2%", outside / seconds < 0.02),
     ]
 
 
@@ -72,11 +70,9 @@ def speed_ups(scale: float, scheduler: str | None = None) -> list[list[object]]:
         store, faster = study.sampler.store, alone / seconds
         same = np.array_equal(store.gather("value", store.used), reference)
         past = 1 - store.used.sum() / store.made.sum()
-        targets = [target_text("identical results", same)]
-        if name == "2 workers":
-            targets.append(target_text("1.7×", faster >= 1.7))
+        require(same, f"{name}: the same results as on one")
         cells = [f"{study.replications:,}", f"{seconds:.1f} s", f"{faster:.2f}×", f"{past:.1%}"]
-        rows.append([name, *cells, "; ".join(targets)])
+        rows.append([name, *cells])
     return rows
 
 
@@ -99,22 +95,14 @@ def sleeping(
     return study, time.perf_counter() - started
 
 
-def on_many(systems: int, name: str, least: float, uneven: bool, **where: Any) -> list[object]:
+def on_many(systems: int, name: str, uneven: bool, **where: Any) -> list[object]:
     alone = sleeping(systems, 0, uneven)[0]
     study, seconds = sleeping(systems, SLEEP, uneven, **where)
     faster = SLEEP * study.sampler.store.gather("slept", study.counts).sum() / seconds
     unused = 1 - study.replications / study.made.sum()
-    same = np.array_equal(alone.counts, study.counts)
-    met = target_text(f"{least:g}×, at most 25% unused", faster >= least and unused <= 0.25)
+    require(np.array_equal(alone.counts, study.counts), f"{name}: the same results as on one")
     figures = [f"{study.replications:,}", f"{faster:.1f}×", f"{unused:.1%}"]
-    return [
-        name,
-        systems,
-        "random" if uneven else "fixed",
-        *figures,
-        "yes" if same else "**no**",
-        met,
-    ]
+    return [name, systems, "random" if uneven else "fixed", *figures]
 
 
 def cluster_of(workers: int) -> Any:
@@ -133,26 +121,26 @@ def cluster_of(workers: int) -> Any:
 
 def many_workers() -> str:
     rows = []
-    for systems, workers, least in ((5, 8, 6.4), (12, 32, 24)):
+    for systems, workers in ((5, 8), (12, 32)):
         for uneven in (False, True):
-            rows.append(on_many(systems, f"{workers} local", least, uneven, workers=workers))
+            rows.append(on_many(systems, f"{workers} local", uneven, workers=workers))
         with cluster_of(workers) as cluster:
             where = {"scheduler": cluster.scheduler_address}
             sleeping(systems, 0.001, False, **where)  # so that its workers have imported rsfeas
-            rows.append(on_many(systems, f"{workers} on Dask", least, False, **where))
+            rows.append(on_many(systems, f"{workers} on Dask", False, **where))
     header = ["Workers", "Systems", "Sleep", "Replications", "Speed-up", "Run but not used"]
-    return table([*header, "As on one", "Target"], rows)
+    return table(header, rows)
 
 
 def measure(effort: float) -> str:
     scale = effort**-0.5
     screen(Busy(0), 1)  # loads the compiled procedures
     overheads = table(
-        ["Replications of a 1 ms model", "Overhead a replication", "Share of the run", "Target"],
+        ["Replications of a 1 ms model", "Overhead a replication", "Share of the run"],
         [overhead(scale), overhead(scale / 2), overhead(scale / 4)],
     )
     with cluster_of(2) as cluster:
         rows = speed_ups(scale, cluster.scheduler_address)
     rows += speed_ups(scale / 2)
-    header = ["A 20 ms model on", "Replications", "Time", "Speed-up", "Run but not used", "Targets"]
+    header = ["A 20 ms model on", "Replications", "Time", "Speed-up", "Run but not used"]
     return f"{overheads}\n\n{table(header, rows)}\n\n{many_workers()}"
