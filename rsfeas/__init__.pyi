@@ -26,6 +26,7 @@ from .report.sheets import write_verdicts as write_verdicts
 from .review.explanation import tightest_limits as tightest_limits
 from .review.limit_map import limit_map as limit_map
 from .review.price import price_of_caution as price_of_caution
+from .review.what_if import what_if as what_if
 from .searching.search import Search as Search
 from .searching.search import search as search
 from .selection.select import select_by_duels as select_by_duels

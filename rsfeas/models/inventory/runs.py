@@ -29,23 +29,25 @@ def policy_rows(policies: Iterable[Policy]) -> Floats:
 
 
 class Runner:
-    def __init__(self, spec: InventorySpec) -> None:
-        self.spec, demand = spec, spec.demand
+    """Time-phased levels follow `planned`, if the policies were set for another specification."""
+
+    def __init__(self, spec: InventorySpec, planned: InventorySpec | None = None) -> None:
+        self.spec, self._planned, demand = spec, planned or spec, spec.demand
         self.grain = UNIT if demand.whole_units else 1.0
         self._rules: dict[tuple[bool, bool], simulation.Rules] = {}
         self._futures = None
         if isinstance(demand, Fitted):
             self._futures = Futures(demand, spec.uncounted, spec.horizon)
 
-    def __reduce__(self) -> tuple[type, tuple[InventorySpec]]:
-        return Runner, (self.spec,)  # Without the futures that it has kept.
+    def __reduce__(self) -> tuple[type, tuple[InventorySpec, InventorySpec]]:
+        return Runner, (self.spec, self._planned)  # Without the futures that it has kept.
 
     @cached_property
     def phases(self) -> Floats:
         """For each period, the demand expected until the next order can arrive, over its mean."""
-        spec, (delays, chances) = self.spec, self.spec.lead_time.distribution
+        spec, (delays, chances) = self.spec, self._planned.lead_time.distribution
         window = round(float(delays @ chances)) + spec.review_period
-        expected = spec.demand.pattern(spec.uncounted, spec.horizon + window - 1)
+        expected = self._planned.demand.pattern(spec.uncounted, spec.horizon + window - 1)
         ahead = np.convolve(expected, np.ones(window), "valid")
         usual = ahead[spec.uncounted :].mean()
         return ahead / usual if usual else np.ones_like(ahead)
