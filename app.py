@@ -8,9 +8,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from rsfeas.core.errors import RsfeasError
-from rsfeas.ui import warm_up
-from rsfeas.ui.launch import SameOrigin
-from rsfeas.ui.visitors import VisitorCookie
+from rsfeas.ui import launch, visitors, warm_up
 from rsfeas.wording import text
 
 PAGES = ["explore", "walks", "select", "model", "plan", "review", "learn"]
@@ -44,6 +42,7 @@ def show_error(error: Exception) -> bool:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    launch.announce()
     warm_up.importing()
     try:
         yield
@@ -61,6 +60,6 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 app = st.App(
     main,
     lifespan=lifespan,
-    middleware=[Middleware(SameOrigin), Middleware(VisitorCookie)],
+    middleware=[Middleware(visitors.SameOrigin), Middleware(visitors.Cookies)],
     on_script_error=show_error,
 )

@@ -175,7 +175,7 @@ def kills(
     file, library = write_model(folder), Library(folder / "data" / "studies" / LOCAL_USER)
     model, rng, counts = rsfeas.load_model(file), random.Random(1), Counter[str]()
     id, completed = "", 0
-    with browser.new_context() as context:
+    with harness.as_owner(browser.new_context()) as context:
         for number in range(times):
             cold = losses is not None and number % COLD_EVERY == 0
             if cold or not id:
@@ -273,7 +273,7 @@ def tabs_alike(browser: Any, folder: Path, model_name: object, tabs: int) -> int
     pace = {"SECONDS_A_REPLICATION": 0.5 / alone[0].replications}
     with (
         harness.serve(dashboard(model_name), env=pace, data=folder) as server,
-        browser.new_context() as context,
+        harness.as_owner(browser.new_context()) as context,
     ):
         pages = [context.new_page() for _ in ids]
         for page, id in zip(pages, ids, strict=True):

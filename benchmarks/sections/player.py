@@ -72,7 +72,10 @@ def smoothness(browser: Any, seconds: float) -> str:
 
 def start_up(browser: Any, repeats: int) -> str:
     def first_chart(command: list[str]) -> float:
-        with tempfile.TemporaryDirectory() as cache, browser.new_context() as context:
+        with (
+            tempfile.TemporaryDirectory() as cache,
+            harness.as_owner(browser.new_context()) as context,
+        ):
             page, started = context.new_page(), time.perf_counter()
             with harness.serve(command, env={"NUMBA_CACHE_DIR": cache}) as server:
                 page.goto(server.url)

@@ -116,19 +116,32 @@ def main() -> None:
 @main.command("open")
 @click.argument("model", required=False)
 @click.option("--port", type=int, help="By default the first free one from 8501.")
-@click.option("--host", help="Listen on this address, for colleagues. There is no log-in.")
+@click.option("--host", help="Listen on this address, for colleagues and guests.")
+@click.option("--public-url", metavar="URL", help="The address at which a proxy serves it.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @_execution_options
 @_time_limit
 def open_dashboard(port: int | None, host: str | None, no_browser: bool, **options: Any) -> None:
     """Open the dashboard (--port, --no-browser, …)."""
+    from rsfeas.ui.addresses import read_public
     from rsfeas.ui.launch import Options, serve
 
+    if options["public_url"] is not None:
+        options["public_url"] = read_public(options["public_url"])
     if options["model"] is not None:
         from rsfeas.models.loading import load_model
 
         load_model(options["model"])  # So that a bad file is reported here, not on the first page.
     serve(Options(**options), port=port, host=host, open_browser=not no_browser)
+
+
+@main.command()
+@click.argument("address", default="http://127.0.0.1:8501")
+def link(address: str) -> None:
+    """Print the owner's link to the dashboard at ADDRESS, which opens your studies."""
+    from rsfeas.ui import addresses, owner
+
+    click.echo(owner.link(addresses.origin_of(address)))
 
 
 @main.command()

@@ -5,21 +5,22 @@ passes they go to the small `ID.notes.json`, which outranks it. Only the holder 
 either, and the system frees that lock when its process dies.
 """
 
+import itertools
 import json
-import os
 import re
 import secrets
+from collections.abc import Iterable
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from pydantic import Field, JsonValue
 
 from rsfeas.core import validation
 from rsfeas.core.atomic import DRAFTS, replacing
 from rsfeas.core.errors import InputError, plain_os_errors
+from rsfeas.core.paths import data_folder, make_private
 from rsfeas.models.base import Simulator
 from rsfeas.study.autosave import InUse as InUse
 from rsfeas.study.file import NOT_SAVED, Header, as_json_data, read_header, write_study
@@ -44,11 +45,8 @@ class Entry:
     header: Header | None
     problem: str = ""
     """Why there is no header."""
-
-
-def data_folder() -> Path:
-    given = os.environ.get("RSFEAS_DATA_DIR")
-    return Path(given or platformdirs.user_data_dir("rsfeas", appauthor=False)).expanduser()
+    is_named: bool = False
+    """Whether it has a name of its own, and not just its model's title."""
 
 
 def new_id() -> str:
@@ -57,6 +55,20 @@ def new_id() -> str:
 
 def study_name(notes: dict[str, Any], title: str) -> str:
     return str(notes.get("name") or title)
+
+
+def told_apart(entries: Iterable[Entry]) -> list[Entry]:
+    """Latest first, and numbered where names are the same. A given name, then the oldest, stays."""
+    ordered = sorted(entries, key=lambda entry: (not entry.is_named, entry.saved_at))
+    names, given, listed = {entry.name for entry in ordered}, set(), []
+    for entry in ordered:
+        if entry.name in given:
+            numbered = (f"{entry.name} ({number})" for number in itertools.count(2))
+            entry = replace(entry, name=next(name for name in numbered if name not in names))
+        names.add(entry.name)
+        given.add(entry.name)
+        listed.append(entry)
+    return sorted(listed, key=lambda entry: entry.saved_at, reverse=True)
 
 
 @dataclass(frozen=True)
@@ -96,8 +108,10 @@ class Library:
             header = read_header(self.path(id))
         except InputError as error:
             return Entry(id, f"{id}.rsfeas", saved_at, None, str(error))
-        name = study_name((self._notes(id) or header).notes, header.title)
-        return Entry(id, name, saved_at, header)
+        notes = (self._notes(id) or header).notes
+        return Entry(
+            id, study_name(notes, header.title), saved_at, header, is_named=bool(notes.get("name"))
+        )
 
     def load(self, id: str, model: Simulator | None = None, **execution: Any) -> Study:
         study = Study.load(self.path(id), model, **execution)
@@ -108,9 +122,7 @@ class Library:
     def claim(self, id: str) -> "Claim":
         """The sole right to write a study. Raises InUse if somebody else has it."""
         with plain_os_errors(NOT_SAVED):
-            # Each level, because `parents` would make them with the default permissions.
-            for folder in (self.folder.parent.parent, self.folder.parent, self.folder):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(self.folder.parent.parent, self.folder.parent, self.folder)
             self._remove_stale_drafts()
             return Claim(self, id)
 

@@ -31,6 +31,16 @@ class Tab:
     id: str
     library: Library
     browser: str
+    own: Library | None = None
+    """For the owner: the list that this browser has when it is not known as the owner's."""
+
+    @property
+    def is_owner(self) -> bool:
+        return self.own is not None
+
+    @property
+    def libraries(self) -> list[Library]:
+        return [self.library, self.own] if self.own else [self.library]
 
 
 @dataclass(eq=False)
@@ -40,13 +50,22 @@ class Opened:
     tab: str | None = None
     original: str | None = None
     """The study of which this is a copy."""
+    sample: str | None = None
+    """The name of the sample that it began as."""
     last_seen: float = 0.0
+    is_named: bool = False
+    """Whether its name has been compared with the others in the list."""
 
     @property
     def address(self) -> str:
-        """The id for the URL. An unchanged copy has no file, and stands for its original."""
-        untouched = not self.saver.on_disk and not self.saver.pending
-        return self.original if self.original and untouched else self.saver.id
+        """For the URL. An unchanged copy or sample has no file, so it goes by what it began as."""
+        is_kept = self.saver.on_disk or self.saver.pending or self.workspace.busy
+        return self.saver.id if is_kept else self.original or self.sample or self.saver.id
+
+
+def _saving(study: Study, library: Library, original: str | None = None, **saving: Any) -> Opened:
+    saver = LibraryAutosave(study, library, **saving)
+    return Opened(Workspace(study, saver), saver, original=original)
 
 
 class OpenStudies:
@@ -58,26 +77,27 @@ class OpenStudies:
 
     def add(self, tab: Tab, study: Study, original: str | None = None, **saving: Any) -> Opened:
         """Give the tab a study that is not yet in memory. `saving` is for its autosave."""
-        saver = LibraryAutosave(study, tab.library, **saving)
-        return self._hand_to(tab, Opened(Workspace(study, saver), saver, original=original))
+        return self._hand_to(tab, _saving(study, tab.library, original, **saving))
 
-    def has(self, library: Library, id: str) -> bool:
-        return (library, id) in self._all or id in library
+    def library_with(self, tab: Tab, id: str) -> Library | None:
+        """The tab's list that has this study, in memory or on disk."""
+        return next((one for one in tab.libraries if (one, id) in self._all or id in one), None)
 
-    def resume(self, tab: Tab, id: str, load: Callable[[], Study], *, or_copy: bool) -> Opened:
+    def resume(self, tab: Tab, id: str, *, or_copy: bool, **execution: Any) -> Opened:
         """Open a study by its id. If somebody else has it, open a copy, or else raise InUse."""
-        with self._turn(tab.library, id):
-            source = self._all.get((tab.library, id))
+        library = self.library_with(tab, id) or tab.library
+        with self._turn(library, id):
+            source = self._all.get((library, id))
             try:
                 if source is None:
-                    return self._load(tab, id, load)
+                    return self._hand_to(tab, self._load(library, id, execution))
                 self._require_free(source, tab)
                 return self._hand_to(tab, source)
             except InUse as error:
                 if not or_copy:
                     raise
                 cause = str(error)
-            study = source.workspace.study.revised() if source else load()
+            study = source.workspace.study.revised() if source else library.load(id, **execution)
         name = study_name(study.notes, study.model.title)
         study.notes = study.notes | {"name": f"{name} (copy)"}
         opened = self.add(tab, study, original=id)
@@ -85,13 +105,14 @@ class OpenStudies:
         return opened
 
     def delete(self, tab: Tab, id: str) -> None:
-        with self._turn(tab.library, id):
-            if opened := self._all.get((tab.library, id)):
+        library = self.library_with(tab, id) or tab.library
+        with self._turn(library, id):
+            if opened := self._all.get((library, id)):
                 self._require_free(opened, tab)
                 opened.workspace.require_idle()
                 self._close(opened, delete=True)
             else:
-                with closing(tab.library.claim(id)) as claim:
+                with closing(library.claim(id)) as claim:
                     claim.delete()
 
     def flush(self) -> None:
@@ -112,20 +133,20 @@ class OpenStudies:
                     if not self._is_wanted(opened):
                         self._close(opened)
 
-    def _load(self, tab: Tab, id: str, load: Callable[[], Study]) -> Opened:
+    def _load(self, library: Library, id: str, execution: dict[str, Any]) -> Opened:
         try:
-            claim = tab.library.claim(id)
+            claim = library.claim(id)
         except InUse:
             raise
         except InputError:
             # The folder is read-only. The study can still be read, and a failed save is shown.
-            return self.add(tab, load(), original=id)
+            return _saving(library.load(id, **execution), library, original=id)
         try:
-            study = load()
+            study = library.load(id, **execution)
         except BaseException:
             claim.close()
             raise
-        return self.add(tab, study, claim=claim)
+        return _saving(study, library, claim=claim)
 
     def _hand_to(self, tab: Tab, opened: Opened) -> Opened:
         with self._lock:
@@ -134,9 +155,9 @@ class OpenStudies:
                     other.tab = other.saver.browser = None
             opened.tab, opened.saver.browser = tab.id, tab.browser
             opened.last_seen = time.monotonic()
-            self._all[tab.library, opened.saver.id] = opened
+            self._all[opened.saver.library, opened.saver.id] = opened
         if opened.saver.on_disk:
-            tab.library.set_latest(tab.browser, opened.saver.id)
+            opened.saver.library.set_latest(tab.browser, opened.saver.id)
         return opened
 
     def _require_free(self, opened: Opened, tab: Tab) -> None:

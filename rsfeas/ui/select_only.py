@@ -6,7 +6,7 @@ import streamlit as st
 
 from rsfeas.core.paths import DASHBOARD
 from rsfeas.models.loading import load_model
-from rsfeas.ui import session
+from rsfeas.ui import samples, session
 from rsfeas.ui.model import opening
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import selections, text
@@ -45,7 +45,7 @@ def guard(workspace: Workspace) -> None:
     st.button(
         "Work on another model",
         help="Opens the inventory sample as a new study. This one stays in your list.",
-        on_click=lambda: session.open_study(session.new_study(load_model(session.FIRST_SAMPLE))),
+        on_click=lambda: session.open_study(session.new_study(load_model(samples.USUAL))),
     )
     st.stop()
 

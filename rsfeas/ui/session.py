@@ -3,7 +3,7 @@
 import threading
 import time
 from contextlib import suppress
-from functools import cache, partial
+from dataclasses import replace
 from typing import IO, Any
 from weakref import WeakKeyDictionary
 
@@ -12,23 +12,22 @@ import streamlit as st
 from rsfeas.core.errors import InputError, RsfeasError
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel
-from rsfeas.models.loading import inventory_samples, load_model, range_sample, selection_problem
+from rsfeas.models.loading import range_sample, selection_problem
 from rsfeas.models.python import Model
 from rsfeas.models.range_model import RangeModel
 from rsfeas.models.selection_model import SelectionModel
 from rsfeas.searching import keeping
 from rsfeas.searching.finalists import FINALISTS, Finalists
 from rsfeas.study import Study
-from rsfeas.study.library import LOCAL_USER, InUse, Library
+from rsfeas.study.library import LOCAL_USER, Entry, InUse, Library, told_apart
 from rsfeas.study.resuming import ModelChanged
 from rsfeas.study.revision import fresh_seed
 from rsfeas.study.selection_study import SelectionStudy, first_study
-from rsfeas.ui import launch, tabs, visitors
+from rsfeas.ui import launch, owner, samples, tabs, visitors
 from rsfeas.ui.drafts import DraftStore
 from rsfeas.ui.open_studies import TIDY_SECONDS, Opened, OpenStudies, Tab
 from rsfeas.ui.workspace import Workspace
 
-FIRST_SAMPLE = "inventory77"
 URL_KEY = "study"
 _OPENED, _TAB, _DRAFTS = "opened_study", "browser_tab", "drafts"
 
@@ -45,10 +44,14 @@ threading.Thread(target=_keep_tidy, daemon=True, name="tidy studies").start()
 _selections = WeakKeyDictionary[Workspace, SelectionStudy | None]()
 
 
-@cache
 def launch_model() -> Simulator:
-    """The model named on the command line, or else the sample."""
-    return load_model(launch.options.model or FIRST_SAMPLE)
+    """The model named on the command line, if it is for this visitor, or else the sample."""
+    return samples.first_model(_launched())
+
+
+def _launched() -> str | None:
+    """A model may hold sales and costs, so a private server keeps it for its owner."""
+    return launch.options.model if tab().is_owner or launch.is_shared() else None
 
 
 def new_study(model: Simulator, **settings: Any) -> Study:
@@ -79,9 +82,21 @@ def opened() -> Opened:
     if current is None:
         current = _show(_first_study(asked := st.query_params.get(URL_KEY)))
     elif current.tab != tab().id:  # It was put away, or taken over, while this tab was offline.
-        is_kept = open_studies.has(tab().library, current.address) or current.saver.on_disk
-        current = _show(_first_study(current.address) if is_kept else _fresh())
+        is_kept = open_studies.library_with(tab(), current.address) or current.saver.on_disk
+        current = _show(_first_study(current.address) if is_kept or current.sample else _fresh())
     st.session_state[_DRAFTS] = _drafts.of(tab(), current.address, asked).values
+    return current
+
+
+def follow_address() -> Opened:
+    """Open the study that Back or Forward has put in the URL, or else put the open one there."""
+    current, asked = opened(), st.query_params.get(URL_KEY)
+    # A click may carry an address that has just been replaced, so a difference is not enough.
+    if tabs.went_back_or_forward() and asked not in (None, current.address):
+        _show(_first_study(asked))
+        current = opened()
+    if asked != current.address:
+        st.query_params[URL_KEY] = current.address
     return current
 
 
@@ -96,21 +111,21 @@ def drafts() -> dict[str, Any]:
 def tab() -> Tab:
     if _TAB not in st.session_state:
         # A browser that refuses cookies is a new visitor each time.
-        visitor = visitors.digest(visitors.token_among(st.context.cookies) or visitors.new_token())
-        library = Library.of(visitor if is_shared() else LOCAL_USER)
-        st.session_state[_TAB] = Tab(tabs.this_tab(), library, visitor[:16])
+        cookies = st.context.cookies
+        visitor = visitors.digest(visitors.token_among(cookies) or visitors.new_token())
+        found = Tab(tabs.this_tab(), Library.of(visitor), visitor[:16])
+        if owner.is_among(cookies):
+            found = replace(found, library=Library.of(LOCAL_USER), own=found.library)
+        st.session_state[_TAB] = found
     return st.session_state[_TAB]
-
-
-def is_shared() -> bool:
-    return launch.is_shared() or visitors.came_through_proxy(st.context.headers)
 
 
 def open_study(study: Study) -> None:
     """Make this the tab's study, under a new id. The one it had open stays in the list."""
     # A copy may run while its original does, and stopping one must not stop the other.
     study.use_workers(**_execution())
-    _show(open_studies.add(tab(), study, save_now=not _is_untouched_sample(study)))
+    sample = _untouched_sample(study)
+    _show(open_studies.add(tab(), study, save_now=sample is None)).sample = sample
 
 
 def open_new() -> None:
@@ -130,6 +145,22 @@ def open_file(file: IO[bytes]) -> None:
     _selections[added.workspace] = selection
     added.saver.flush()
     _check_once(added.workspace)
+
+
+def entries() -> list[Entry]:
+    """This visitor's saved studies, each under a name that no other has."""
+    return told_apart(entry for library in tab().libraries for entry in library.entries())
+
+
+def name_apart(study: Opened) -> None:
+    """Once it is saved, a study that shares its name takes the one that the list gives it."""
+    if study.is_named or not study.saver.on_disk:
+        return
+    study.is_named, workspace = True, study.workspace
+    saved = [entry for library in tab().libraries for entry in library.entries()]
+    if sum(entry.name == workspace.name for entry in saved) > 1:
+        listed = {entry.id: entry.name for entry in told_apart(saved)}
+        workspace.note("name", listed.get(study.saver.id, workspace.name))
 
 
 def successor(study: Study) -> Simulator | None:
@@ -174,19 +205,23 @@ def _show(study: Opened) -> Opened:
     return study
 
 
-def _fresh(notice: str = "") -> Opened:
-    fresh = open_studies.add(tab(), new_study(launch_model()))
-    fresh.workspace.notice = notice
+def _fresh(notice: str = "", sample: str = samples.FIRST) -> Opened:
+    fresh = open_studies.add(tab(), new_study(samples.model(sample, _launched())))
+    fresh.sample, fresh.workspace.notice = sample, notice
     return fresh
 
 
 def _first_study(id: str | None) -> Opened:
-    library = tab().library
     try:
         if id is None:
             return _latest() or _fresh()
-        if not open_studies.has(library, id):
-            return _fresh("None of your saved studies is at this address, so this is a new one.")
+        if id in samples.names():
+            return _fresh(sample=id)
+        if not open_studies.library_with(tab(), id):
+            ask = "" if tab().is_owner else " To see someone else's, ask them for an invitation."
+            return _fresh(
+                f"None of your saved studies is at this address, so this is a new one.{ask}"
+            )
         found = _resume(id, or_copy=True)
     except RsfeasError as error:
         return _fresh(f"Your study was not opened. {error} Its file is kept. This is a new study.")
@@ -203,13 +238,15 @@ def _first_study(id: str | None) -> Opened:
 
 def _latest() -> Opened | None:
     """The browser's latest study, if it fits the command line and nobody has it open."""
-    library, options = tab().library, launch.options
-    if (id := library.latest(tab().browser)) is None:
+    for library in tab().libraries:
+        if id := library.latest(tab().browser):
+            break
+    else:
         return None
     entry = library.entry(id)
-    if entry.header and options.seed not in (None, entry.header.settings.seed):
+    if entry.header and launch.options.seed not in (None, entry.header.settings.seed):
         return None
-    if entry.header and options.model and not entry.header.describes(launch_model()):
+    if entry.header and _launched() and not entry.header.describes(launch_model()):
         if not _is_launched(entry.header.title):
             return None
         if not entry.header.needs_model:
@@ -227,12 +264,11 @@ def _latest() -> Opened | None:
 
 
 def _is_launched(title: str) -> bool:
-    return bool(launch.options.model) and title == launch_model().title
+    return bool(_launched()) and title == launch_model().title
 
 
 def _resume(id: str, *, or_copy: bool) -> Opened:
-    load = partial(tab().library.load, id, **_execution())
-    found = open_studies.resume(tab(), id, load, or_copy=or_copy)
+    found = open_studies.resume(tab(), id, or_copy=or_copy, **_execution())
     if found.original == id:
         found.workspace.study.use_workers(**_execution())
     _check_once(found.workspace)
@@ -266,15 +302,8 @@ def _execution() -> dict[str, Any]:
     return launch.options.execution
 
 
-def _is_untouched_sample(study: Study) -> bool:
-    model = study.model
+def _untouched_sample(study: Study) -> str | None:
     if study.passes or study.replications or study.notes or not study.model.runnable:
-        return False
-    is_sample = model in (launch_model(), range_sample())
-    is_sample = is_sample or model.describe() in _sample_descriptions()
-    return is_sample and study.settings == new_study(model).settings
-
-
-@cache
-def _sample_descriptions() -> list[dict[str, Any]]:
-    return [sample.describe() for sample in inventory_samples().values()]
+        return None
+    name = samples.name_of(study.model, _launched())
+    return name if name and study.settings == new_study(study.model).settings else None

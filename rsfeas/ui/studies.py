@@ -10,7 +10,7 @@ import streamlit as st
 from rsfeas.core.choices import METHODS
 from rsfeas.models.loading import SELECTION_KINDS
 from rsfeas.study.library import Entry
-from rsfeas.ui import downloads, refusals, select_only, session, visitors
+from rsfeas.ui import downloads, launch, refusals, select_only, session, visitors
 from rsfeas.ui.open_studies import Opened
 from rsfeas.ui.search import running
 from rsfeas.ui.workspace import Workspace
@@ -22,21 +22,21 @@ _LISTED_AT_FIRST = 20
 _ABOUT_SYSTEMS = ("Walks", "Select", "Review")
 _PANEL, _NAME, _DELETING = "studies", "studies:name", "studies:deleting"
 _DOWNLOAD, _UPLOADS, _ALL = "studies:download", "studies:uploads", "studies:all"
+_ANNOUNCED = "studies:announced"
 
 
 def control(page: str) -> None:
     """Drawn before the page, which may stop the script. Closed, it reads nothing from disk."""
-    opened = session.opened()
-    running.hand_over(opened)
-    # Checked every time, because switching page or going back changes the URL.
-    if st.query_params.get(session.URL_KEY) != opened.address:
-        st.query_params[session.URL_KEY] = opened.address
+    running.hand_over(session.opened())
+    opened = session.follow_address()
+    session.name_apart(opened)
     label = text.markdown(f"Study: {opened.workspace.name[:LONGEST_NAME]}")
     # With no gap, the unseen watch on saving can come and go without moving anything.
     with st.sidebar.container(gap=None):
         panel = st.popover(label, width="stretch", wrap=False, key=_PANEL, on_change="rerun")
         if opened.saver.failure or opened.workspace.busy or opened.saver.pending:
             _watch(opened, opened.saver.failure)
+        _if_not_owner()
     if panel.open:
         with panel, st.container(width=430, gap="small"):
             _open_study(opened)
@@ -50,11 +50,30 @@ def control(page: str) -> None:
     select_only.guard(opened.workspace)
 
 
+def _if_not_owner() -> None:
+    """On a private server, this is most likely the owner in another browser."""
+    if not session.tab().is_owner and not launch.is_shared():
+        kept = ", or the model on its command line" if launch.options.model else ""
+        st.caption(f"This browser does not see the owner's studies{kept}. {_way_back()}")
+
+
+def _way_back() -> str:
+    address = launch.options.public_url or launch.own_address()
+    return (
+        "If you started rsfeas, open the link that it printed, which "
+        f"`rsfeas link {address}` prints again."
+    )
+
+
 def _notices(opened: Opened) -> None:
     workspace, failure = opened.workspace, opened.saver.failure
     if failure:
         advice = "Work goes on, but is lost if the server stops. Download the study to keep it."
         st.error(text.markdown(f"{failure} {advice}"))
+        if st.session_state.get(_ANNOUNCED) != (opened.saver.id, failure):
+            # The top of the page may be out of sight.
+            st.toast(f"**The study is not being saved.** {advice}", duration="infinite")
+    st.session_state[_ANNOUNCED] = opened.saver.id, failure
     if workspace.study.read_only:
         _read_only(workspace)
     if workspace.notice:
@@ -101,7 +120,7 @@ def _watch(opened: Opened, shown: str) -> None:
 def _open_study(opened: Opened) -> None:
     workspace = opened.workspace
     st.session_state[_NAME] = workspace.name[:LONGEST_NAME]
-    st.text_input("Name", key=_NAME, max_chars=LONGEST_NAME, on_change=_rename, args=(workspace,))
+    st.text_input("Name", key=_NAME, max_chars=LONGEST_NAME, on_change=_rename, args=(opened,))
     with st.container(horizontal=True):
         st.button("New study", on_click=_guarded(session.open_new))
         stem = re.sub(r"[\W_]+", "-", workspace.name[:LONGEST_NAME]).strip("-") or "study"
@@ -114,11 +133,13 @@ def _open_study(opened: Opened) -> None:
 
 def _saved_studies(opened: Opened) -> None:
     opened.saver.flush(notes_only=opened.workspace.busy)
-    entries = session.tab().library.entries()
-    if not session.is_shared():
-        st.caption("Studies are saved on this computer as you work.")
+    entries = session.entries()
+    if session.tab().is_owner:
+        st.caption("Studies are saved as you work, on the computer that runs rsfeas.")
     elif visitors.token_among(st.context.cookies):
-        st.caption("Studies are saved on the server as you work, for this browser alone.")
+        st.caption(
+            f"Studies are saved as you work, in a list for this browser alone. {_way_back()}"
+        )
     else:
         st.warning("This browser refuses cookies, so download a study before you leave it.")
     shown = entries if st.session_state.get(_ALL) else entries[:_LISTED_AT_FIRST]
@@ -183,8 +204,10 @@ def _set(key: str, value: object) -> None:
     st.session_state[key] = value
 
 
-def _rename(workspace: Workspace) -> None:
-    workspace.note("name", " ".join(st.session_state[_NAME].split()))
+def _rename(opened: Opened) -> None:
+    opened.workspace.note("name", " ".join(st.session_state[_NAME].split()))
+    opened.saver.flush(notes_only=opened.workspace.busy)
+    opened.is_named = False
     st.session_state[_PANEL] = True  # With another label, the panel would start closed.
 
 

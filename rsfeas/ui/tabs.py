@@ -1,4 +1,4 @@
-"""Which browser tab this is, and whether one is still connected.
+"""Which browser tab this is, whether it went Back, and whether one is still connected.
 
 Streamlit has no public way to tell. Should a release move its own, a tab counts as connected for
 as long as Streamlit keeps its state, so that a refresh opens a copy and nothing is overwritten.
@@ -29,6 +29,15 @@ def this_tab() -> str:
         mark = st.session_state.setdefault("tab_mark", _Mark())
         _marks[id := mark.id] = mark
     return id
+
+
+def went_back_or_forward() -> bool:
+    """Whether the browser's history, and not a click on the page, caused this redraw."""
+    try:
+        from streamlit.runtime.scriptrunner import get_script_run_ctx
+    except ImportError:
+        return False
+    return bool(getattr(get_script_run_ctx(), "is_history_navigation", False))
 
 
 def is_connected(tab: str) -> bool:

@@ -31,9 +31,9 @@ def _rehearse() -> None:
 def _first_worker() -> None:
     """Where later workers are copies of one process, that takes a second or two to start."""
     from rsfeas.sampling import forking
-    from rsfeas.ui import session
+    from rsfeas.ui import launch, samples
 
-    if not session.launch_model().cheap:
+    if not samples.first_model(launch.options.model).cheap:
         forking.prepare()
 
 

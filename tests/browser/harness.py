@@ -7,6 +7,7 @@ with chromium() as browser, serve() as server, visit(browser, server.url) as pag
 """
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -20,9 +21,13 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
+from rsfeas.ui.owner import cookie_name
+
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 60  # seconds; a first pass includes compilation
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+TOKEN = secrets.token_urlsafe(32)
+"""The owner's, on every server that this process starts."""
 
 expect.set_options(timeout=PATIENCE * 1000 / 2)
 
@@ -57,7 +62,8 @@ def serve(command=None, *, cwd=ROOT, env=None, data=None):
     words = [str(word).replace("{port}", str(port)) for word in command or streamlit_command()]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         log, data = Path(folder, "server.log"), Path(data or Path(folder, "data"))
-        variables = {**os.environ, "RSFEAS_DATA_DIR": data, "PYTHONPATH": ROOT, **(env or {})}
+        variables = {**os.environ, "RSFEAS_DATA_DIR": data, "PYTHONPATH": ROOT}
+        variables |= {"RSFEAS_TOKEN": TOKEN, **(env or {})}
         variables = {name: str(value) for name, value in variables.items() if value is not None}
         with log.open("wb") as sink:
             process = subprocess.Popen(words, cwd=cwd, env=variables, stdout=sink, stderr=sink)
@@ -105,9 +111,15 @@ def chromium():
             browser.close()
 
 
+def as_owner(context):
+    """As if the launcher's link had been opened in this context."""
+    context.add_cookies([{"name": cookie_name(TOKEN), "value": TOKEN, "url": "http://127.0.0.1"}])
+    return context
+
+
 @contextmanager
-def visit(browser, url, *, theme="light", size=(1280, 720), scale=1):
-    """Open a page in a fresh context and wait until it is idle.
+def visit(browser, url, *, theme="light", size=(1280, 720), scale=1, owner=True):
+    """Open a page in a fresh context, the owner's unless told otherwise, and wait until it is idle.
 
     On leaving, fail if it ever showed an exception, threw in JavaScript or asked for anything
     beyond loopback. Such a request is also blocked, by a proxy that is the server itself.
@@ -117,17 +129,20 @@ def visit(browser, url, *, theme="light", size=(1280, 720), scale=1):
         viewport={"width": size[0], "height": size[1]},
         color_scheme=theme,
         device_scale_factor=scale,
-        proxy={"server": origin, "bypass": "127.0.0.1,localhost"},
+        proxy={"server": origin, "bypass": "127.0.0.1,localhost,*.localhost"},
     )
     faults = []
 
     def check_address(request):
         address = urlsplit(request.url)
-        local = address.hostname in ("127.0.0.1", "localhost")
+        # Chromium itself takes any name under localhost for loopback.
+        local = address.hostname == "127.0.0.1" or f".{address.hostname}".endswith(".localhost")
         if address.scheme in ("http", "https", "ws", "wss") and not local:
             faults.append(f"Outside request: {request.url}")
 
     try:
+        if owner:
+            as_owner(context)
         context.set_default_timeout(PATIENCE * 1000)
         context.on("request", check_address)
         context.on("weberror", lambda event: faults.append(f"JavaScript error: {event.error}"))

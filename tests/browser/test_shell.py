@@ -70,7 +70,7 @@ def test_errors_are_messages_and_the_launchers_settings_win(visit, shell):
     expect(page.get_by_test_id("stAlert")).to_have_text("The model *failed*")
     harness.go_to(page, "Explore")
     expect(page.get_by_text("model='inventory77'")).to_contain_text(
-        "seed=7, time_limit=None), shared=False"
+        "seed=7, time_limit=None, public_url=None), shared=False"
     )
     expect(page.get_by_text("['127.0.0.1', True]")).to_be_visible()
     expect(page.get_by_text("Deploy")).to_have_count(0)

@@ -1,16 +1,26 @@
 """Studies through refreshes, restarts, kills, several tabs and several visitors."""
 
+import re
+import shutil
 from urllib.parse import parse_qs, urlsplit
 
+from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from benchmarks.sections import durability
 from rsfeas import Study
-from rsfeas.study.library import Library
+from rsfeas.cli import main
+from rsfeas.core.paths import SAMPLES
+from rsfeas.study.library import Library, new_id
+from rsfeas.ui import visitors
 from rsfeas.wording import text
-from tests.browser.harness import go_to, idle, serve
+from tests.browser.harness import ROOT, go_to, idle, serve
 
 NAME = "**Q3** <b>plan</b> :smile:"
+RELEASED = ROOT / "tests" / "fixtures" / "inventory-v1.rsfeas"
+SECRET_MODEL = re.sub(
+    r"(?m)^title = .*", 'title = "Our secret"', (SAMPLES / "inventory77.toml").read_text("utf-8")
+)
 
 
 def study_id(page):
@@ -46,9 +56,9 @@ def open_tab(page, url):
 
 def test_refresh_second_tab_and_the_list(visit, server, tmp_path):
     page = visit(server.url)
-    first = study_id(page)
-    assert not list(server.data.rglob(f"{first}*"))
+    assert study_id(page) == "new"
     run_pass(page)
+    first = study_id(page)
     go_to(page, "Walks")
     assert study_id(page) == first
     go_to(page, "Explore")
@@ -85,7 +95,13 @@ def test_refresh_second_tab_and_the_list(visit, server, tmp_path):
     panel(page)
     click(page, "New study")
     expect(passes(page)).to_have_count(0)
+    page.go_back()
+    expect(passes(page)).to_have_count(1)
+    page.go_forward()
+    expect(passes(page)).to_have_count(0)
+    idle(page)
     panel(page)
+    expect(page.get_by_test_id("stPopoverBody")).to_contain_text("plan</b> :\u2060smile: (2)")
     row.get_by_role("button", name="Open").click()
     expect(passes(page)).to_have_count(1)
     idle(page)
@@ -104,9 +120,10 @@ def test_a_job_outlives_a_refresh_and_a_study_its_server(visit, tmp_path):
     command, slow = durability.dashboard(model), {"SECONDS_A_REPLICATION": 0.01}
     with serve(command, data=data, env=slow) as server:
         page = visit(server.url)
-        first = study_id(page)
+        untouched = urlsplit(page.url).query
         page.get_by_role("button", name="Run pass").click()
         expect(page.locator(".st-key-stop_job button")).to_be_visible()
+        first = study_id(page)
         page.reload()
         page.locator(".st-key-stop_job button").click()
         expect(page.get_by_role("button", name="Resume pass")).to_be_enabled()
@@ -115,9 +132,10 @@ def test_a_job_outlives_a_refresh_and_a_study_its_server(visit, tmp_path):
         expect(page.get_by_test_id("stSlider")).to_contain_text("3%")
         page.goto("about:blank")
     with serve(command, data=data) as server:
-        stranger = visit(server.url)
-        assert study_id(stranger) != first
-        stranger.close()
+        another = visit(f"{server.url}/?{untouched}")
+        assert study_id(another) == "new"
+        expect(another.get_by_test_id("stAlert")).to_have_count(0)
+        another.close()
         page.goto(server.url)
         expect(page.get_by_label("Exact loss limit")).to_have_value("3%")
         assert study_id(page) == first
@@ -132,35 +150,50 @@ def test_a_job_outlives_a_refresh_and_a_study_its_server(visit, tmp_path):
     assert first in Library(data / "studies" / "local")
 
 
-def test_visitors_behind_a_proxy_see_only_their_own(visit, server):
-    def visitor(address):
-        page = visit(f"{server.url}/?study=../../x")
-        expect(page.get_by_test_id("stAlert")).to_contain_text("None of your saved studies")
-        page.context.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})
-        page.goto(address)
-        idle(page)
-        return page
+def test_only_the_launchers_link_opens_the_owners_studies(visit, start_server, tmp_path):
+    """The release kept the owner's studies in `local`, and a shared server's by their cookie."""
+    cookie, data, ids = "c" * 64, tmp_path / "data", [new_id(), new_id()]
+    for folder, id in zip(("local", visitors.digest(cookie)), ids, strict=True):
+        (data / "studies" / folder).mkdir(parents=True)
+        shutil.copy(RELEASED, data / "studies" / folder / f"{id}.rsfeas")
+    (model := tmp_path / "own.toml").write_text(SECRET_MODEL, encoding="utf-8")
+    server = start_server(durability.dashboard(model), data=data, env={"RSFEAS_TOKEN": None})
 
-    owner = visitor(server.url)
-    run_pass(owner)
-    address, id = owner.url, study_id(owner)
-    [cookie] = [one for one in owner.context.cookies() if one["name"] == "rsfeas_visitor"]
-    assert cookie["httpOnly"]
-    [file] = server.data.rglob(f"{id}.rsfeas")
-    assert file.parent.name not in ("local", cookie["value"])
-    other = visitor(address)
-    expect(other.get_by_test_id("stAlert")).to_contain_text("None of your saved studies")
-    expect(passes(other)).to_have_count(0)
-    for page, listed in ((other, 0), (owner, 1)):
-        panel(page)
-        expect(page.get_by_role("button", name="Delete")).to_have_count(listed)
+    page = visit(f"{server.url}/?study={ids[0]}&token=wrong", owner=False)
+    expect(page.get_by_test_id("stAlert")).to_contain_text("None of your saved studies")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text(f"rsfeas link {server.url}")
+    expect(page.get_by_text("Our secret")).to_have_count(0)
+    panel(page)
+    expect(page.get_by_role("button", name="Delete")).to_have_count(0)
+    page.keyboard.press("Escape")
+    run_pass(page)
+    [saved] = data.rglob(f"{study_id(page)}.rsfeas")
+    [given] = [one for one in page.context.cookies() if one["name"] == visitors.COOKIE]
+    assert given["httpOnly"] and saved.parent.name not in ("local", given["value"])
+
+    [link] = re.findall(r"http\S+token=\S+", server.output())
+    again = CliRunner().invoke(main, ["link", server.url], env={"RSFEAS_DATA_DIR": str(data)})
+    assert again.output.strip() == link
+    page.context.add_cookies([{"name": visitors.COOKIE, "value": cookie, "url": server.url}])
+    page.goto(link)
+    expect(page.get_by_role("button", name="Study: Our secret")).to_be_visible()
+    assert "token" not in page.url
+    idle(page)
+    panel(page)
+    rows = [page.locator(f".st-key-saved_study_{id}") for id in ids]
+    assert len({row.locator("strong").inner_text() for row in rows}) == 2
+    rows[1].get_by_role("button", name="Open").click()
+    page.wait_for_url(f"**/?study={ids[1]}")
 
 
-def test_a_failed_save_is_shown_and_work_goes_on(visit, start_server, tmp_path):
+def test_a_failed_save_is_in_sight_and_work_goes_on(visit, start_server, tmp_path):
     (blocked := tmp_path / "not a folder").touch()
     page = visit(start_server(data=blocked).url)
     run_pass(page)
     expect(page.get_by_test_id("stAlert")).to_contain_text("could not be saved")
+    passes(page).scroll_into_view_if_needed()
+    expect(page.get_by_test_id("stAlert")).not_to_be_in_viewport()
+    expect(page.get_by_text("The study is not being saved")).to_be_in_viewport()
 
 
 def test_a_killed_server_loses_no_pass(browser, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from rsfeas import InputError
-from rsfeas.ui import launch, tabs
+from rsfeas.ui import launch, tabs, visitors
 
 
 def settings(host=None, port=None):
@@ -77,7 +77,7 @@ def test_only_the_dashboards_own_pages_may_connect(origin, outcome):
         seen.append(message["type"])
 
     scope = {"type": "websocket", "headers": [(b"host", b"localhost:8501"), (b"origin", origin)]}
-    asyncio.run(launch.SameOrigin(app)(scope, None, send))
+    asyncio.run(visitors.SameOrigin(app)(scope, None, send))
     assert seen == [outcome]
 
 

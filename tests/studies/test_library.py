@@ -8,9 +8,10 @@ import time
 import pytest
 
 from rsfeas import InputError, ModelError
+from rsfeas.core.paths import data_folder
 from rsfeas.study import autosave, library_autosave
-from rsfeas.study.library import Claim, InUse, Library, data_folder, new_id
-from rsfeas.ui import open_studies, visitors
+from rsfeas.study.library import Claim, InUse, Library, new_id
+from rsfeas.ui import open_studies
 from rsfeas.ui.open_studies import OpenStudies, Tab
 from tests.studies import cases
 from tests.studies.cases import LIMITS, state
@@ -39,10 +40,7 @@ class Server:
         return self.studies.add(self.tab(), study or cases.python_study(), save_now=save_now)
 
     def resume(self, id, or_copy=True):
-        def load():
-            return self.library.load(id, MODEL)
-
-        return self.studies.resume(self.tab(), id, load, or_copy=or_copy)
+        return self.studies.resume(self.tab(), id, or_copy=or_copy, model=MODEL)
 
 
 @pytest.fixture
@@ -249,17 +247,3 @@ def test_only_ids_become_paths(library, id):
 def test_the_folder_is_private(server, library):
     paths = [library.path(screened(server).saver.id), library.folder, data_folder()]
     assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o600, 0o700, 0o700]
-
-
-@pytest.mark.parametrize(
-    ("headers", "proxied"),
-    [
-        ({"host": "localhost:8501"}, False),
-        ({"host": "[::1]:8501"}, False),
-        ({"host": "plans.example"}, True),
-        ({"host": "127.0.0.1:8501", "X-Forwarded-For": "192.0.2.1"}, True),
-        ({"host": "127.0.0.1:8501", "Forwarded": "for=192.0.2.1"}, True),
-    ],
-)
-def test_a_proxy_is_recognised(headers, proxied):
-    assert visitors.came_through_proxy(headers) == proxied

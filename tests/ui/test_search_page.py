@@ -17,7 +17,7 @@ from rsfeas.models.system_settings import varied_settings
 from rsfeas.report.document import report_html
 from rsfeas.searching import keeping
 from rsfeas.searching.finalists import SCOPE, Finalists
-from rsfeas.ui import launch, session
+from rsfeas.ui import launch, owner, samples, session
 
 DEPOT = """
 import rsfeas
@@ -97,14 +97,14 @@ def launched(tmp_path, monkeypatch):
         return path
 
     def forget():
-        session.launch_model.cache_clear()
+        samples.first_model.cache_clear()
         for opened in list(session.open_studies._all.values()):
             opened.saver.flush()
             session.open_studies._close(opened)
 
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr("streamlit.context", SimpleNamespace(cookies={}, headers={}, url=""))
-    monkeypatch.setattr(session, "is_shared", lambda: False)
+    monkeypatch.setattr(owner, "is_among", lambda _: True)
     monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
     monkeypatch.setattr("rsfeas.ui.drawing._mount", lambda *_: None)
     yield start
