@@ -156,6 +156,14 @@ def link(address: str) -> None:
 @click.option("--time-budget", type=_Duration(), help="Most time, such as 20m or 8h.")
 @_execution_options
 @_time_limit
+@click.option("--what-if", is_flag=True, help="Also try the pick under other assumptions.")
+@click.option(
+    "--scenario",
+    "scenarios",
+    multiple=True,
+    help="For a what-if, such as demand=+20%,lead_time=+1.",
+)
+@click.option("--policy", metavar="NAME", help="For a what-if, in place of the pick.")
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 @click.option("--report", type=_FILE, help="Write an HTML report.")
 @click.option("--save", type=_FILE, help="Save and resume here, not among the dashboard's studies.")

@@ -8,6 +8,7 @@ from typing import Any
 from rsfeas.cli.searching import search_results
 from rsfeas.criteria import amount
 from rsfeas.planning.recommendation import Recommendation, recommendation
+from rsfeas.review.what_if_result import WhatIf
 from rsfeas.selection.pick import Pick
 from rsfeas.study import Study
 from rsfeas.study.progress import unused_words
@@ -30,6 +31,20 @@ class Answer:
         if made and not self.study.model.cheap:
             self.data["unused"] = {"replications": made - used, "share": 1 - used / made}
             self.lines.append(unused_words(made, used))
+
+    def add_what_if(self, tried: tuple[WhatIf, str] | str) -> None:
+        """A result with what its policy is, or why there is none."""
+        if isinstance(tried, str):
+            self.data["what_if"] = None
+            self.lines += ["", tried]
+            return
+        found, role = tried
+        self.data["what_if"] = found.data()
+        headline, terms, rows, breaking, footnote = found.summary(role)
+        self.lines += ["", "What if the assumptions are wrong?", headline]
+        for table in filter(None, (rows, breaking)):
+            self.lines += ["", *_aligned(table)]
+        self.lines += ["", f"{terms} {footnote}"]
 
     def add_ending(self, out_of_time: bool, saved_in: Path | None) -> None:
         mended = self.study.notes.get(MENDED)

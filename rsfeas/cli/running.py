@@ -12,6 +12,7 @@ import click
 from rsfeas.cli import answer, console, saving
 from rsfeas.cli.attending import Attendant
 from rsfeas.cli.saved_search import SavedSearch
+from rsfeas.cli.what_if import Asked
 from rsfeas.core.errors import InputError, RsfeasError, require_choice
 from rsfeas.models.loading import load_model
 from rsfeas.models.range_model import RangeModel
@@ -42,13 +43,17 @@ def run(
     no_save: bool,
     fresh: bool,
     time_budget: float | None,
+    what_if: bool,
+    scenarios: tuple[str, ...],
+    policy: str | None,
     **settings: Any,
 ) -> None:
     _require_places(model, report, save, no_save, fresh)
     given = {name: value for name, value in settings.items() if value is not None}
     attendant = Attendant(save, not no_save, fresh, time_budget)
+    asked = Asked(scenarios, policy) if what_if or scenarios or policy is not None else None
     with console.answer_only() if as_json else nullcontext() as stream:
-        told, write_report = _answer(model, typed, given, attendant)
+        told, write_report = _answer(model, typed, given, attendant, asked)
         try:
             _print(told, as_json, stream, attendant, given)
         finally:
@@ -73,12 +78,18 @@ def _require_places(
 
 
 def _answer(
-    model: str, typed: tuple[str, ...], given: dict[str, Any], attendant: Attendant
+    model: str,
+    typed: tuple[str, ...],
+    given: dict[str, Any],
+    attendant: Attendant,
+    asked: Asked | None,
 ) -> tuple[answer.Answer, Callable[[Path], object]]:
     declared, given = load_model(model), given | {"progress": False}
     if isinstance(declared, SelectionModel):
         for option in (["limit"] if typed else []) + sorted(given.keys() & {"method", "band"}):
             raise InputError(f"--{option} is for limits, and a fidelity or duel model has none.")
+        if asked:
+            raise InputError("A what-if is for limits, and a fidelity or duel model has none.")
         selection = SelectionStudy.of(declared, **given)
         with attendant.attending(selection, saving.command_note(model, {})):
             meter = selection.study.meter(attendant.seconds_left)
@@ -87,15 +98,21 @@ def _answer(
         return answer.of_selection(selection, chosen), partial(_selection_report, selection)
     study = first_study(declared, **given)
     study.notes["limits"] = limits = _limits(study, typed)
+    if asked:
+        asked.checked(study)
     work = SavedSearch(study, limits, given) if isinstance(declared, RangeModel) else _Plain(study)
     with attendant.attending(work, saving.command_note(model, limits)):
         if isinstance(work, SavedSearch):
             work.find_finalists(attendant)
         is_searching = isinstance(work, SavedSearch) and not work.is_finished
         pick = None if is_searching else _passes(work.study, limits, attendant)
+        tried = asked.run(work.study, limits, attendant) if asked else None
     if isinstance(work, SavedSearch) and is_searching:
         return answer.of_unfinished_search(study, work.replications), _no_report
-    return answer.of_limits(work.study, limits, pick), partial(_report, work.study, limits)
+    told = answer.of_limits(work.study, limits, pick)
+    if tried:
+        told.add_what_if(tried)
+    return told, partial(_report, work.study, limits)
 
 
 def _passes(study: Study, limits: dict[str, float], attendant: Attendant) -> Pick | None:

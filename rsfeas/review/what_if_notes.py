@@ -19,6 +19,8 @@ from rsfeas.review.what_if_result import Findings, Summary, WhatIf
 from rsfeas.study import Limits, StudyView
 
 RESULTS, SCENARIOS = "what_if", "what_if_scenarios"
+CHOSEN = "chosen"
+"""The note of the system that the user selected on a map or in a list."""
 
 
 class Subject(NamedTuple):
@@ -35,7 +37,7 @@ def subject(study: StudyView, here: comparison.Outcome) -> Subject | None:
         assert decided.system is not None
         return Subject(decided.system, decided.limits or limits, "the decision")
     pick = str(here.pick.best) if here.pick and here.certified else None
-    if (chosen := study.notes.get("chosen")) in model.names and chosen != pick:
+    if (chosen := study.notes.get(CHOSEN)) in model.names and chosen != pick:
         return Subject(chosen, limits, f"the selected {model.noun[0]}")
     return None if pick is None else Subject(pick, limits, "the pick")
 

@@ -146,6 +146,13 @@ class WhatIf:
         names = [one.words for one in self.findings.ladders if not one.steps]
         return f"No limit depends on a {_named(names, most=len(names))}." if names else ""
 
+    def data(self) -> dict[str, Any]:
+        """All of it as JSON data."""
+        data = self.findings.model_dump(mode="json", exclude={"question"})
+        for row, scenario in zip(data["scenarios"], self.findings.scenarios, strict=True):
+            row["verdict"] = scenario.verdict
+        return data
+
     def summary(self, role: str = "") -> Summary:
         """In words and rows of text. `role` says what the policy is, such as "the pick"."""
         found = self.findings

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from rsfeas.charts.what_if import breaking_chart
+from rsfeas.core.compiling import own_waits
 from rsfeas.review import what_if_notes
 from rsfeas.review.comparison import Outcome
 from rsfeas.review.what_if import is_quick, question_of, what_if, why_no_what_if
@@ -123,7 +124,8 @@ def _start(workspace: Workspace, runs: _Runs, about: Subject, asked: object, una
             time.sleep(0.05)
 
         def interrupt() -> bool:
-            return stopped() or (unasked and time.thread_time() > _UNASKED_SECONDS)
+            worked = time.thread_time() - own_waits().seconds  # Compiling happens only once.
+            return stopped() or (unasked and worked > _UNASKED_SECONDS)
 
         def reached(share: float, words: str) -> None:
             runs.reached = share, words
