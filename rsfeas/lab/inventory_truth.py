@@ -40,6 +40,37 @@ def cost_chances(s: int, S: int) -> Floats:
     return _Chain(s, S).cost_chances(12)
 
 
+def stockout_chance(s: int, S: int) -> float:
+    """The chance of any stockout in 12 periods."""
+    return float(1 - _Chain(s, S).closings(12, until_stockout=True)[-1].sum())
+
+
+def mean_cost(s: int, S: int) -> float:
+    """The expected total cost of 12 periods."""
+    return _Chain(s, S).mean_cost(12)
+
+
+def cost_gap_variance(first: tuple[int, int], second: tuple[int, int] | None = None) -> float:
+    """The variance of one (s, S) policy's cost less another's, over 12 periods of the same demand.
+
+    With no `second`, it is the variance of the first's cost. The first two moments of the gap still
+    to come are worked backwards, for each pair of opening stocks.
+    """
+    closing, ordering, following = (part[:, :, None] for part in _Chain(*first).moves())
+    nothing = np.zeros((3, len(_DEMAND), 1), dtype=int)
+    others = _Chain(*second).moves() if second else nothing
+    other_closing, other_ordering, other_following = (part[:, None, :] for part in others)
+    gap = closing - other_closing  # The last period's order would fall after the horizon.
+    mean, square = np.tensordot(_DEMAND, gap, 1), np.tensordot(_DEMAND, gap**2, 1)
+    gap = gap + ordering - other_ordering
+    pair = following * other_following.shape[2] + other_following
+    for _ in range(11):
+        later, later_square = mean.take(pair), square.take(pair)
+        mean = np.tensordot(_DEMAND, gap + later, 1)
+        square = np.tensordot(_DEMAND, gap * (gap + 2 * later) + later_square, 1)
+    return float(square[-1, -1] - mean[-1, -1] ** 2)
+
+
 class _Chain:
     def __init__(self, s: int, S: int) -> None:
         self.closing: Ints = np.arange(s - MOST_DEMAND, S + 1)
@@ -51,6 +82,13 @@ class _Chain:
         self.closing_cost = np.maximum(HOLDING * self.closing, -SHORTAGE * self.closing)
         self.order_cost = self.reorders * (ORDER + UNIT * (S - self.closing))
         self.full = (np.arange(s, S + 1) == S).astype(float)
+
+    def moves(self) -> tuple[Ints, Ints, Ints]:
+        """By demand and opening stock: the closing cost, the order's cost, and the next state."""
+        states = np.arange(len(self.full))
+        closing = states + MOST_DEMAND - np.arange(MOST_DEMAND + 1)[:, None]
+        following = np.where(self.reorders[closing], states[-1], closing - MOST_DEMAND)
+        return self.closing_cost[closing], self.order_cost[closing], following
 
     def closings(self, periods: int, until_stockout: bool = False) -> Floats:
         """The chance of each closing stock, a row a period; optionally with no stockout so far."""
@@ -93,15 +131,16 @@ class _Chain:
         return np.fft.rfft(unbroken), np.fft.rfft(cycle)
 
 
-def _over_12_periods(chain: _Chain) -> dict[str, float]:
+def _over_12_periods(s: int, S: int) -> dict[str, float]:
     return {
-        "overrun": chain.cost_chances(12)[COST_CUTOFF + 1 :].sum(),
-        "stockout": 1 - chain.closings(12, until_stockout=True)[-1].sum(),
-        "total_cost": chain.mean_cost(12),
+        "overrun": cost_chances(s, S)[COST_CUTOFF + 1 :].sum(),
+        "stockout": stockout_chance(s, S),
+        "total_cost": mean_cost(s, S),
     }
 
 
-def _over_30_periods(chain: _Chain) -> dict[str, float]:
+def _over_30_periods(s: int, S: int) -> dict[str, float]:
+    chain = _Chain(s, S)
     return {
         "stockout": chain.closings(30)[:, chain.closing < 0].sum() / 30,
         "cost": chain.mean_cost(30) / 30,
@@ -109,6 +148,6 @@ def _over_30_periods(chain: _Chain) -> dict[str, float]:
 
 
 @cache
-def _table(values: Callable[[_Chain], dict[str, float]]) -> pd.DataFrame:
-    rows = {f"s={s}, S={S}": {"s": s, "S": S} | values(_Chain(s, S)) for s, S in POLICIES}
+def _table(values: Callable[[int, int], dict[str, float]]) -> pd.DataFrame:
+    rows = {f"s={s}, S={S}": {"s": s, "S": S} | values(s, S) for s, S in POLICIES}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("system")

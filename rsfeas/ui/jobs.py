@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet
@@ -10,6 +11,7 @@ import streamlit as st
 
 from rsfeas.core.errors import RsfeasError
 from rsfeas.sampling.sampler import Interrupt
+from rsfeas.ui import tabs
 
 Work = Callable[[Interrupt], object]
 """It must call the interrupt often, and return soon after that says True."""
@@ -18,6 +20,8 @@ Progress = Callable[[], tuple[float, str]]
 
 QUICK_SECONDS = 0.8
 """A job that ends this soon is shown finished, without a flash of progress bar."""
+ABANDONED_SECONDS = 30.0
+"""A tab's own job is stopped once the tab has been gone this long. A reload is far quicker."""
 
 
 class Job:
@@ -90,14 +94,34 @@ class JobHolder:
         return job
 
 
+class TabHolder(JobHolder):
+    """For work that belongs to no study, and so is of no use once its `tab` has gone."""
+
+    def __init__(self, tab: str) -> None:
+        self.tab = tab
+
+    def hold(self, job: Job, wait: float = QUICK_SECONDS) -> Job:
+        threading.Thread(target=self._stop_if_abandoned, args=(job,), daemon=True).start()
+        return super().hold(job, wait)
+
+    def _stop_if_abandoned(self, job: Job) -> None:
+        last_seen = time.monotonic()
+        while job.running:
+            if tabs.is_connected(self.tab):
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > ABANDONED_SECONDS:
+                job.stop()
+            job.wait(ABANDONED_SECONDS / 10)
+
+
 def in_session(name: str) -> JobHolder:
-    """This tab's holder of that name."""
-    return st.session_state.setdefault(f"job:{name}", JobHolder())
+    """This tab's holder of that name, until a reload. See `kept_jobs` for one that outlives it."""
+    return st.session_state.setdefault(f"job:{name}", TabHolder(tabs.this_tab()))
 
 
 def cached(name: str, subject: object, work: Work) -> Any:
     """The result of the work, or None until it is ready. A new subject starts it again."""
     job = (holder := in_session(name)).job
-    if job is None or job.subject != subject:
+    if job is None or job.subject != subject or job.stopping:
         job = holder.hold(Job(work, subject), QUICK_SECONDS / 2)
     return job.result

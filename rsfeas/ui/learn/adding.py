@@ -58,7 +58,9 @@ LESSON = Lesson(
     "adding",
     "Adding thresholds",
     "Having seen one answer, people ask about another limit. Must the simulation start again, and "
-    "does the guarantee survive? Ten systems, with chances from 2% to 40%, face three passes.",
+    "does the guarantee survive? Ten systems, with chances from 2% to 40%, face each new "
+    "threshold in a round, or pass, of its own. BRF is a method that tests them, and MPB its "
+    "shortcut for later limits.",
     {
         "first": Number("First threshold, %", 20, _STOPS),
         "second": Number("Second threshold, %", 10, _STOPS),
@@ -69,8 +71,8 @@ LESSON = Lesson(
     r"keeps two numbers a system, $\max_n(\sum Y-H)/n$ and $\min_n(\sum Y+H)/n$. It compares them "
     "with the new dummy's running mean (B), the threshold itself (N), or both (BN). That is cheap, "
     "but not proven. *Replay* keeps the outputs and redraws the same uniforms, so a late threshold "
-    "gets the verdict it would have had at first. *Intervals* drop the dummy coin, which doubles a "
-    "step's variance, and keep an interval for p that holds at all times, and so for any "
+    "gets the verdict it would have had at first. *Intervals* halve a step's variance by dropping "
+    "the dummy coin, and keep an interval for p that holds at all times, and so for any "
     "threshold.",
     "Ask the same thresholds in another order. Whose total moves? Under Compare methods, the "
     "feasibility case “Thresholds added where the estimate misleads most” measures the errors.",

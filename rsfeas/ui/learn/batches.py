@@ -39,8 +39,9 @@ def build(threshold: float, theta: float, batch: int, seed: int) -> Illustration
     chosen = runs[sizes.index(batch)]
     return Illustration(
         f"With batches of {batch}, RF wrongly cleared a system at {percent(p, 3)} in "
-        f"{percent(chosen.error, 2)} of {RUNS} runs, on {chosen.cost:,.0f} replications a run. "
-        f"BRF does so in {percent(error, 2)}, on {cost:,.0f}, with no batch size to choose.",
+        f"{chosen.wrong} of {RUNS} runs, on {chosen.cost:,.0f} replications a run. "
+        f"BRF does so in {percent(error, 2)} of runs, on {cost:,.0f}, with no batch size to "
+        "choose.",
         figure,
     )
 
@@ -48,9 +49,9 @@ def build(threshold: float, theta: float, batch: int, seed: int) -> Illustration
 LESSON = Lesson(
     "batches",
     "Batch means and rare events",
-    "RF, the earlier procedure, assumes normal data, so it averages 0s and 1s in batches. Too "
-    "small a batch breaks its promise, and too large a one wastes runs. The system here lies on "
-    "the band's upper edge.",
+    "RF and BRF are methods that test a chance against a limit. RF, the earlier, assumes normal "
+    "data, so it averages 0s and 1s in batches. Too small a batch can break its promise, and too "
+    "large a one wastes runs. The system here lies on the band's upper edge.",
     {
         "threshold": Number("Threshold h, %", 1, [0.5, 1, 2, 5, 10, 20, 50]),
         "theta": Number("Odds ratio θ", 1.5, [1.5, 1.75, 2, 3]),

@@ -34,6 +34,7 @@ def build(bias: float, bound: float, price: int, seed: int) -> Illustration:
         outcome = "ended undecided"
     full = pick.steps[-1].counts[1::2].sum() * price / pick.cost
     favourite = f"prefers {NAMES[cheap.argmax()]}" if np.ptp(cheap) else "sees a tie"
+    truth = "which is truly best" if favourite == "prefers C" else "but C is truly best"
     options = FilmOptions(
         "Cost units",
         non_answerable="the two models are further apart than the bound allows",
@@ -41,7 +42,7 @@ def build(bias: float, bound: float, price: int, seed: int) -> Illustration:
     )
     rows = zip(NAMES, map(amount, cheap), map(amount, TRUTHS), strict=True)
     return Illustration(
-        f"The cheap model {favourite}, but C is truly best. The claimed bound "
+        f"The cheap model {favourite}, {truth}. The claimed bound "
         f"{'holds' if bias <= bound else 'is false'}. ENDS {outcome}. It spent {pick.cost:,.0f} "
         f"cost units, about {percent(full, 2)} of them on the full model.",
         select_film(pick, options),
@@ -52,8 +53,9 @@ def build(bias: float, bound: float, price: int, seed: int) -> Illustration:
 LESSON = Lesson(
     "cheap",
     "A misleading cheap model",
-    "A cheap model costs 1 a run, but is biased. Told only a bound on that bias, ENDS uses it for "
-    "what it can settle, and pays for the full model where the bias could change the answer.",
+    "A cheap model costs 1 a run, but may be biased. ENDS, a method for finding the best system, is "
+    "told only a bound on that bias. It uses the cheap model for what that can settle, and pays "
+    "for the full one where the bias could change the answer.",
     {
         "bias": Number("True bias", 0.4, _BIASES),
         "bound": Number("Claimed bound ξ", 0.4, _BIASES),

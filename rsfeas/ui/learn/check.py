@@ -14,8 +14,8 @@ from rsfeas.criteria import Chance, percent
 from rsfeas.lab import guarantee
 from rsfeas.lab.guarantee import PRESETS, GuaranteeCheck
 from rsfeas.lab.trials import Summary, Trial
-from rsfeas.ui import jobs
-from rsfeas.ui.learn import controls
+from rsfeas.ui import jobs, kept_jobs
+from rsfeas.ui.learn import controls, terms
 from rsfeas.ui.learn.controls import IN_ADDRESS, Choice
 from rsfeas.ui.learn.lesson import show_experiment, show_finding
 from rsfeas.wording import sentences, text
@@ -33,7 +33,7 @@ def read_chances(typed: str) -> tuple[float, ...]:
 
 
 def show() -> None:
-    running = (holder := jobs.in_session("check")).busy
+    running = (holder := kept_jobs.holder("check")).busy
     st.subheader(TITLE, anchor=False)
     st.markdown(
         "Repeat a whole study on independent systems whose chances are known. A study is wrong if "
@@ -55,6 +55,7 @@ def show() -> None:
         if shown != check:
             st.caption("These results are for the earlier settings, given under the chart.")
         show_experiment(job, running, lambda: _show_results(shown, trials))
+    terms.show("system, replication, band, odds, θ", *METHODS.values())
 
 
 def _ask() -> GuaranteeCheck:
@@ -96,15 +97,16 @@ def _show_results(check: GuaranteeCheck, trials: list[Trial]) -> None:
     if not trials:
         return
     summary = Summary.of(trials)
-    low, middle, high = np.quantile(summary.costs, [0.05, 0.5, 0.95])
+    low = np.quantile(summary.costs, 0.05, method="lower")
+    high = np.quantile(summary.costs, 0.95, method="higher")
     finding = (
         f"{summary.wrong:,} of {summary.runs:,} studies had a wrong verdict. That is "
         f"{guarantee.error_words(summary, '95% interval: ')}, "
         f"{guarantee.against_promise(summary, check.alpha)}."
     )
     notes = [
-        f"A study took a median of {middle:,.0f} replications, and nine in ten took from "
-        f"{low:,.0f} to {high:,.0f}."
+        f"A study took a median of {np.median(summary.costs):,.0f} replications, and at least nine "
+        f"in ten took from {low:,.0f} to {high:,.0f}."
     ]
     if not check.can_err:
         notes.append("Every chance is inside the band, so no verdict could have been wrong.")

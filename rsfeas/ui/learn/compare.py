@@ -7,7 +7,8 @@ from rsfeas.charts.trials import comparison_figure
 from rsfeas.lab.comparison import FEWEST_RUNS, MOST_RUNS, PROBLEMS, Comparison, ranking_words
 from rsfeas.lab.guarantee import error_words
 from rsfeas.report.sheets import csv_bytes
-from rsfeas.ui import downloads, jobs
+from rsfeas.ui import downloads, jobs, kept_jobs
+from rsfeas.ui.learn import terms
 from rsfeas.ui.learn.controls import Choice, count
 from rsfeas.ui.learn.lesson import show_experiment, show_finding, show_table
 from rsfeas.wording import text
@@ -17,7 +18,7 @@ _TIME_HELP = f"A slow method stops when it has had this long, and at least {FEWE
 
 
 def show() -> None:
-    running = (holder := jobs.in_session("compare")).busy
+    running = (holder := kept_jobs.holder("compare")).busy
     st.subheader(TITLE, anchor=False)
     with st.sidebar:
         problem = Choice("Problem", list(PROBLEMS)).draw("compare.problem")
@@ -29,10 +30,12 @@ def show() -> None:
         title = Choice("Case", list(PROBLEMS[problem])).draw(key)
     case = PROBLEMS[problem][title]
     default, *others = case.methods
+    job = holder.job
+    is_same_case = job is not None and job.subject.case is case
     methods = middle.multiselect(
         f"Against our default, {default}",
         others,
-        others,
+        list(job.subject.trials)[1:] if job and is_same_case else others,  # After a reload.
         key=f"learn:methods:{others}",
         persist_state="session",
     )
@@ -40,9 +43,9 @@ def show() -> None:
         comparison = Comparison(problem, title, methods, runs, seconds)
         holder.hold(jobs.Job(comparison.run, comparison, comparison.progress), wait=0)
         st.rerun()
-    job = holder.job
-    if job and (shown := job.subject.case) is not case:
-        st.caption(text.markdown(f"These results are for an earlier case: {shown.title}."))
+    if job and not is_same_case:
+        earlier = job.subject.case.title
+        st.caption(text.markdown(f"These results are for an earlier case: {earlier}."))
     else:
         st.caption(text.markdown(case.description))
     if job:
@@ -52,6 +55,7 @@ def show() -> None:
             "Each method is run many times on a problem whose answer is known. To see our default "
             "lose, choose Best mean with two or three systems, where KN is hard to beat."
         )
+    terms.show(case.title, case.description, case.unit, *case.methods, "KN, floor, α")
 
 
 def _show_results(comparison: Comparison) -> None:

@@ -61,7 +61,9 @@ def count(label: str, usual: int, least: int, most: int, key: str, **options: An
 
 
 def seed() -> int:
-    return count("Seed", 1, 0, 10**9, "seed")
+    value = count("Seed", 1, 0, 10**9, "seed")
+    st.caption("Another seed gives other random numbers.")
+    return value
 
 
 def show_link(values: Mapping[str, object]) -> None:

@@ -33,7 +33,8 @@ LESSON = Lesson(
     "cycle",
     "A preference cycle",
     "Sometimes all that can be seen is who wins a duel. Here A tends to beat B, and B to beat C. "
-    "If C also tends to beat A, there is no winner, and any method that names one is wrong.",
+    "If C also tends to beat A, there is no winner, and any method that names one is wrong. "
+    "ENDS, a method for finding the best, assumes a winner. Verified duels do not.",
     {
         "method": Choice("Method to watch", list(METHODS)),
         "upset": Number("C beats A, %", 60, range(20, 85, 5)),

@@ -13,7 +13,7 @@ from rsfeas.charts.film import Film
 from rsfeas.ui import progress
 from rsfeas.ui.drawing import play
 from rsfeas.ui.jobs import Job
-from rsfeas.ui.learn import controls
+from rsfeas.ui.learn import controls, terms
 from rsfeas.wording import text
 
 BRF_PAPER = (
@@ -24,7 +24,7 @@ ENDS_PAPER = (
     "Wang and You, *Ranking-and-Selection with Multiple Correct Answers and Non-Answerable "
     "Estimates*, arXiv:2606.21889. ENDS is reconstructed here from a summary of the paper."
 )
-FILM_HEIGHT = 300
+PICTURE_HEIGHT = 300
 
 Rows = Sequence[Sequence[str]]
 """A header, and then the rows of a table."""
@@ -51,6 +51,14 @@ class Lesson:
     exercise: str
     source: str
     random: bool = True
+    is_technical: bool = True
+    """It uses the field's terms, so their meanings are listed under its picture."""
+
+    @property
+    def passages(self) -> list[str]:
+        """What it says, whatever its controls are set to."""
+        labels = [one.label for one in self.controls.values()]
+        return [self.title, self.idea, *labels, self.theory, self.exercise]
 
 
 def show(lesson: Lesson) -> None:
@@ -63,9 +71,11 @@ def show(lesson: Lesson) -> None:
         st.markdown(lesson.idea)
         show_finding(shown.sentence)
     if isinstance(shown.picture, Film):
-        play(shown.picture._replace(id=repr((lesson.name, values, seed)), height=FILM_HEIGHT))
+        play(shown.picture._replace(id=repr((lesson.name, values, seed)), height=PICTURE_HEIGHT))
     else:
         st.plotly_chart(shown.picture, config=theme.PLOTLY_CONFIG)
+    if lesson.is_technical:
+        terms.show(*lesson.passages, shown.sentence)
     show_table(shown.table)
     st.markdown(f"**Why.** {lesson.theory}\n\n**Try this.** {lesson.exercise}")
     st.caption(lesson.source)

@@ -37,7 +37,7 @@ def build(gap: float, tolerance: float, seed: int) -> Illustration:
         f"ENDS {outcome} after {pick.cost:,.0f} replications. The lead changed "
         f"{count(changes, ('time', 'times'))} in the steps shown, and the two truly best systems "
         f"took {percent(counts[[BEST, RUNNER_UP]].sum() / counts.sum(), 2)} of the runs. "
-        f"The theoretical floor is {best.floor:,.0f}.",
+        f"The floor on average cost is {best.floor:,.0f}.",
         select_film(pick, FilmOptions(optimal=best.shares))._replace(autoplay=False),
         [("System", "True mean", "A right answer", "Replications"), *rows],
     )
@@ -46,8 +46,9 @@ def build(gap: float, tolerance: float, seed: int) -> Illustration:
 LESSON = Lesson(
     "nominee",
     "Nominee and pitfall",
-    "ENDS names a nominee (in the lead), finds its pitfall (the biggest threat to that lead), and "
-    "spends the next runs on just that. Larger is better. Step through with the player's buttons.",
+    "ENDS is a method for finding the best system. It names a nominee (in the lead), finds its "
+    "pitfall (the biggest threat to that lead), and spends the next runs on just that. Larger is "
+    "better. Step through with the player's buttons.",
     {
         "gap": Number("Runner-up's gap", 0.15, [0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4]),
         "tolerance": Number("Tolerance ε", 0.1, [0.05, 0.1, 0.2, 0.3, 0.5]),
@@ -57,9 +58,9 @@ LESSON = Lesson(
     r"supports most. **D**etect its weakest pitfall, a rival $b$ that might be better by "
     r"$\varepsilon$. **S**elect one of the pair to simulate, by the information it would bring. "
     r"With known variances the evidence is $Z=(m_a-m_b+\varepsilon)_+^2/(2v_a/N_a+2v_b/N_b)$, and "
-    r"the run stops when every pitfall's $Z$ passes a threshold near $\ln(k/\alpha)$. Any system "
+    r"the run stops when every pitfall's $Z$ passes a bar near $\ln(k/\alpha)$. Any system "
     r"less than $\varepsilon$ behind is right, so there may be several right answers, and a tie "
-    "does not stall the run. The threshold is calibrated by measurement, not proven. Were the "
+    "does not stall the run. The bar is calibrated by measurement, not proven. Were the "
     r"truth known, the best split of the budget (the ticks) would gain evidence at a rate "
     r"$\Gamma^*$. As $\alpha\to0$, no method can cost less than the floor "
     r"$\ln(1/\alpha)/\Gamma^*$.",

@@ -44,9 +44,9 @@ def build(threshold: float, theta: float, difference: float) -> Illustration:
     )
     lo, _, hi = (float(edge) for edge in constraint.band(h, "centred"))
     fixed = f"{percent(max(h - gap, 0))} to {percent(min(h + gap, 1))}"
-    if h - gap <= 0:
+    if difference > threshold:
         fixed += ", so even a system that never fails may be called infeasible"
-    elif h + gap >= 1:
+    elif round(threshold + difference, 9) > 100:
         fixed += ", so even a system that always fails may be called feasible"
     error = percent(float(chance_of_feasible(hi, h, height)), 3)
     return Illustration(

@@ -1,6 +1,7 @@
 """Gambler's ruin: many of BRF's walks, beside the closed forms."""
 
 import numpy as np
+from scipy.special import logit
 
 from rsfeas.charts import film, theme
 from rsfeas.criteria import percent
@@ -15,6 +16,7 @@ from rsfeas.ui.learn.lesson import BRF_PAPER, Illustration, Lesson
 from rsfeas.walks import sample_paths
 
 WALKS, DRAWN = 200, 40
+_TINY = 1e-6
 _CHANCES = [5, 7.5, 10, 12.5, 15, 17.5, 20, 25, 30, 40, 50, 60, 70, 80, 90, 95]
 
 
@@ -56,16 +58,19 @@ def build(chance: float, threshold: float, theta: float, beta: float, seed: int)
     plot = between_barriers(f"The first {DRAWN} walks", height, layers)
 
     end, expected = (INFEASIBLE, 1 - feasible) if p < h else (FEASIBLE, feasible)
-    where = f"at {'+' if p < h else '−'}H" + (", the wrong side" if p != h else "")
+    where = f"at {'+' if p < h else '−'}H"
+    if abs(logit(p) - logit(h)) >= np.log(theta) - 1e-12:  # Inside the band, no side is wrong.
+        where += ", the wrong side"
     seen = Summary(lengths.astype(float), int((ends == end).sum()))
     length = f"{seen.cost:,.0f} ± {1.96 * seen.cost_standard_error:,.0f}"
+    exact = percent(expected, 3) if expected >= _TINY else f"under {percent(_TINY)}"
     rows = [
-        (f"Chance of ending {where}", percent(expected, 3), error_words(seen)),
+        (f"Chance of ending {where}", exact, error_words(seen)),
         ("Expected length", f"{steps:,.1f}", length),
     ]
     return Illustration(
         f"With H = {height}, {seen.wrong} of {WALKS} walks ended {where}; the closed form says "
-        f"{percent(expected, 3)}. They took {seen.cost:,.0f} steps on average; "
+        f"{exact}. They took {seen.cost:,.0f} steps on average; "
         f"it says {steps:,.1f}.",
         film.Film("", [plot], lengths.max(), side=[tally], seconds=8),
         [("Quantity", "Closed form", "Measured, with 95% interval"), *rows],
@@ -75,8 +80,9 @@ def build(chance: float, threshold: float, theta: float, beta: float, seed: int)
 LESSON = Lesson(
     "ruin",
     "Gambler's ruin",
-    "Is a system's chance p of a bad event below a threshold h? BRF plays each replication against "
-    "a dummy coin of chance h. The walk steps up for an event and down for the coin, until ±H.",
+    "Is a system's chance p of a bad event below a limit h? BRF is a method that finds out by "
+    "racing it against a dummy coin of chance h. A walk steps up for an event and down for the "
+    "coin, until it is H steps from 0.",
     {
         "chance": Number("True chance p, %", 17.5, _CHANCES),
         "threshold": Number("Threshold h, %", 15, _CHANCES),
