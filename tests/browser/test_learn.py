@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 from playwright.sync_api import expect
 
+from rsfeas.ui.learn import terms, worksheet
 from rsfeas.ui.learn.controls import Number
 from rsfeas.ui.learn.lessons import LESSONS
 from tests.browser import harness
@@ -27,7 +28,7 @@ def enter(page, label, value):
 def test_every_lesson_answers_a_slider(server, visit):
     page = visit(f"{server.url}/learn")
     for title, lesson in LESSONS.items():
-        page.get_by_test_id("stSidebar").get_by_text(title, exact=True).click()
+        expect(page.get_by_role("heading", name=title)).to_be_visible()
         values = {
             name: one.usual if isinstance(one, Number) else one.options[0]
             for name, one in lesson.controls.items()
@@ -42,10 +43,28 @@ def test_every_lesson_answers_a_slider(server, visit):
         expect(page.locator("[data-testid=player] canvas, .js-plotly-plot")).to_be_visible()
         expect(page.locator(".katex-error")).to_have_count(0)
         assert float(parse_qs(urlsplit(page.url).query)[f"{lesson.name}.{name}"][0]) == values[name]
+        if lesson.is_technical:
+            expect(page.locator(".st-key-terms")).to_contain_text(
+                terms.used_in(*lesson.passages)[0]
+            )
+        page.get_by_role("button", name="Next", exact=True).click()
+
+    page.get_by_role("button", name="Class plan").click()
+    for label, with_answers in (("Worksheet", False), ("Plan and answers", True)):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=label).click()
+        assert download.value.path().read_bytes() == worksheet.read().html(with_answers)
 
 
 def test_a_figure_matches_its_closed_form_and_the_link_reproduces_it(server, visit):
-    junk = {"lesson": "<b>", "ruin.chance": "nan", "ruin.theta": "1e9", "seed": "x", "other": "1"}
+    expect(finding(visit(address(server, {"lesson": "<b>"})))).to_contain_text("“s=32, S=70” means")
+    junk = {
+        "lesson": "Gambler's ruin",
+        "ruin.chance": "nan",
+        "ruin.theta": "1e9",
+        "seed": "x",
+        "other": "1",
+    }
     page = visit(address(server, junk))
     expect(finding(page)).to_contain_text("With H = 17,")
     enter(page, "Seed", 12)
@@ -72,6 +91,12 @@ def test_the_check_runs_stops_and_refuses(server, visit):
     run = page.get_by_role("button", name="Run the check")
     run.click()
     expect(finding(page)).to_contain_text("studies had a wrong verdict")
+    stranger = visit(page.url)
+    expect(stranger.get_by_role("button", name="Run the check")).to_be_enabled()
+    expect(finding(stranger)).to_have_count(0)
+    page.reload()
+    expect(finding(page)).to_contain_text("studies had a wrong verdict")
+    expect(run).to_be_disabled()
     page.get_by_role("button", name="Stop", exact=True).click()
     expect(page.get_by_text("Stopped early")).to_be_visible()
     expect(finding(page)).to_contain_text("studies had a wrong verdict")
@@ -98,6 +123,9 @@ def test_the_comparison_admits_a_loss_and_downloads(server, visit):
     expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
     harness.go_to(page, "Explore")
     harness.go_to(page, "Learn")
+    page.reload()
+    expect(page.get_by_role("button", name="Remove KN")).to_be_visible()
+    expect(page.get_by_role("button", name="Remove Paulson")).to_have_count(0)
     expect(page.get_by_role("button", name="Compare", exact=True)).to_be_enabled(timeout=120_000)
     expect(finding(page)).to_contain_text("Our default, Paired comparisons, loses on cost to KN")
     expect(page.get_by_text("Floor: 599")).to_be_visible()

@@ -9,8 +9,21 @@ import pytest
 
 from rsfeas.charts.film import Film
 from rsfeas.charts.film_data import film_data
-from rsfeas.ui.learn import adding, batches, cheap_model, cycle, nominee, odds, one_uniform, ruin
+from rsfeas.lab.comparison import PROBLEMS
+from rsfeas.ui.learn import (
+    adding,
+    batches,
+    cheap_model,
+    check,
+    cycle,
+    nominee,
+    odds,
+    one_uniform,
+    ruin,
+    terms,
+)
 from rsfeas.ui.learn.lessons import LESSONS
+from tests.learn.pages import labelled, opened, said
 
 
 def numbers(sentence):
@@ -85,3 +98,53 @@ def test_a_cheap_model_misleads_only_under_a_false_bound():
 def test_only_verified_duels_see_a_cycle():
     sentence = cycle.build("ENDS as published", 60, 65, seed=1).sentence
     assert "Verified duels found no winner" in sentence and "ENDS as published named" in sentence
+
+
+@pytest.mark.parametrize(
+    ("bias", "words"),
+    [
+        (0, "prefers C, which is truly best"),
+        (0.29, "prefers C, which is truly best"),
+        (0.3, "sees a tie, but C is truly best"),
+        (0.31, "prefers A, but C is truly best"),
+    ],
+)
+def test_the_cheap_model_is_contradicted_only_when_it_is_wrong(bias, words):
+    assert words in cheap_model.build(bias, bias, 2, seed=1).sentence
+
+
+def test_no_side_is_called_wrong_inside_the_band():
+    assert "wrong side" not in ruin.build(16, 15, 1.5, 20, seed=1).sentence
+    assert "wrong side" in ruin.build(60, 50, 1.5, 20, seed=1).sentence  # Exactly on its edge.
+
+
+def test_a_tiny_chance_is_not_called_zero():
+    assert "says under 0.0001%." in ruin.build(5, 95, 1.1, 1, seed=1).sentence
+
+
+def test_a_system_on_the_fixed_bands_edge_is_not_said_to_be_inside_it():
+    assert "never fails" in odds.build(1, 1.5, 2).sentence
+    assert "always fails" in odds.build(99, 1.5, 2).sentence
+    assert "fails" not in odds.build(1, 1.5, 1).sentence + odds.build(99, 1.5, 1).sentence
+
+
+def test_nine_in_ten_studies_lie_in_the_range_given():
+    app = opened("learn", lesson=check.TITLE, **{"check.repeats": "10"})
+    labelled(app.button, "Run the check").click().run()
+    (job := app.session_state["drafts"]["job:check"].job).wait(60)
+    low, high = numbers(re.search(r"took from \S+ to \S+", said(app.run()))[0])
+    assert sum(low <= trial.cost <= high for trial in job.subject[1]) >= 9
+
+
+@pytest.mark.parametrize("lesson", list(LESSONS.values())[4:], ids=lambda lesson: lesson.name)
+def test_a_lesson_on_the_papers_defines_its_terms(lesson):
+    words = " ".join(lesson.passages)
+    assert set(re.findall(r"\b[A-Z]{2,}\b|[α-ω]", words)) - {"BN"} <= set(terms.used_in(words))
+    if {"BRF", "ENDS"} & set(terms.used_in(words)):
+        assert re.search(r"(BRF|ENDS)( is a|, a| are) method", lesson.idea)
+
+
+def test_every_method_that_can_be_compared_is_defined():
+    for cases in PROBLEMS.values():
+        for case in cases.values():
+            assert all(terms.used_in(name) for name in case.methods)

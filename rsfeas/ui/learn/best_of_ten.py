@@ -78,7 +78,7 @@ LESSON = Lesson(
     f"profit, plus or minus luck of about {PROFIT_SD}. Its score is the average of its runs. "
     "Choosing the highest score also chooses good luck, and among equal designs, the more there "
     "are the luckier the luckiest. Four times the runs halves the luck. So judge a winner on fresh "
-    "runs, or do as Explore does: keep simulating until luck is very unlikely to explain the answer.",
+    "runs, or do as Explore does: simulate until luck is very unlikely to explain the answer.",
     "Give design 1 a true lead of 5. How often does it win on one run each? How many runs does it "
     "take to win nine contests in ten?",
     "Luck follows the bell curve here, so the exact values follow from that curve's formula.",

@@ -53,8 +53,8 @@ def build(bias: float, bound: float, price: int, seed: int) -> Illustration:
 LESSON = Lesson(
     "cheap",
     "A misleading cheap model",
-    "A cheap model costs 1 a run, but may be biased. ENDS, a method for finding the best system, is "
-    "told only a bound on that bias. It uses the cheap model for what that can settle, and pays "
+    "A cheap model costs 1 a run, but may be biased. ENDS, a method for finding the best system, "
+    "is told only a bound on that bias. It uses the cheap model for what that can settle, and pays "
     "for the full one where the bias could change the answer.",
     {
         "bias": Number("True bias", 0.4, _BIASES),

@@ -44,8 +44,9 @@ def build(uniform: str, chance: float, spacing: float, seed: int) -> Illustratio
 LESSON = Lesson(
     "uniform",
     "One uniform, many thresholds",
-    "BRF tests a chance against a limit h by racing it against a dummy coin. For several limits, "
-    "it draws one random number U a run, and every coin is U ≤ h. Their walks then never cross.",
+    "BRF is a method that tests a chance against a limit h, by racing it against a dummy coin. For "
+    "several limits it draws one random number U a run, and every coin is U ≤ h. Their walks then "
+    "never cross.",
     {
         "uniform": Choice("Uniforms", [SHARED, SEPARATE]),
         "chance": Number("True chance p, %", 20, [10, 15, 17.5, 19, 20, 21, 22.5, 25, 30]),

@@ -69,8 +69,8 @@ def _figure(history: Floats, future: Floats, runs_out: Flags) -> go.Figure:
 LESSON = Lesson(
     "history",
     "Why a short history understates risk",
-    "The busiest month you have seen is not the busiest there can be. Stock that would have covered "
-    "every past month looks perfectly safe, and the shorter the history, the less safe it is.",
+    "The busiest month you have seen is not the busiest there can be. Stock that would have "
+    "covered every past month looks perfectly safe. The shorter the history, the less safe it is.",
     {
         "months": Number("Months of history", 12, HISTORIES),
         "ahead": Number("Months ahead", 12, AHEAD),
@@ -82,7 +82,8 @@ LESSON = Lesson(
     "months and the next one. Each of the 13 is as likely as any other to be the busiest, so the "
     "next sets a record 1 time in 13. In general the chance is the months ahead, divided by all "
     "the months, past and ahead. A simulation that only redraws past months can never see this. "
-    "So Model and Plan can fit a curve to your sales, which allows for months busier than any so far.",
+    "So Model and Plan can fit a curve to your sales, which allows for months busier than any "
+    "so far.",
     "How long a history brings the risk for the next 12 months down to 10%? Then change the swing. "
     "Does steadier demand help?",
     "The exact value holds for any demand whose months are alike, independent and never tie.",
