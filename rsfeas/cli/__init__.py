@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from rsfeas.cli.console import escape_what_cannot_be_encoded
+from rsfeas.cli.importing import uncollected
 from rsfeas.core.choices import BANDS, METHODS
 from rsfeas.core.errors import InputError, RsfeasError, require_count, require_number
 from rsfeas.core.typed_numbers import read_number, read_share, read_whole_number
@@ -174,7 +175,8 @@ def run(**options: Any) -> None:
 
     It saves as it goes, and the same command resumes it.
     """
-    from rsfeas.cli import running
+    with uncollected():
+        from rsfeas.cli import running
 
     running.run(**options)
 
@@ -208,6 +210,7 @@ def run(**options: Any) -> None:
 @_execution_options
 def plan(**options: Any) -> None:
     """Plan every item of a sales file, and back-test the plan."""
-    from rsfeas.cli import planning
+    with uncollected():
+        from rsfeas.cli import planning
 
     planning.run(**options)

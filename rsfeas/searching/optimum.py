@@ -3,7 +3,6 @@
 from functools import lru_cache, partial
 
 import numpy as np
-from scipy.optimize import minimize
 
 from rsfeas.core.compiled import Flags, Floats
 from rsfeas.searching.regions import Region
@@ -97,6 +96,8 @@ class Optimiser:
         def slack_slopes(x: Floats) -> Floats:
             slopes = at(x[:-1].tobytes())[1][1:]
             return np.column_stack([-slopes, np.ones(len(slopes))])
+
+        from scipy.optimize import minimize
 
         first = np.zeros(size + 1)
         limited = len(slack(first)) > 0

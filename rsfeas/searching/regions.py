@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import qmc
 
 from rsfeas.core.compiled import Floats
 from rsfeas.models.designs import Space
@@ -60,6 +59,8 @@ class Region(NamedTuple):
 
     def draw(self, space: Space, count: int, rng: np.random.Generator) -> Floats:
         """Allowed points, spread evenly. There are fewer if the rule turns nearly all down."""
+        from scipy.stats import qmc  # Half a second, which only a search should pay.
+
         found, size, drawn = np.empty((0, len(self.centre))), count, 0
         while len(found) < count and drawn < _MOST_DRAWS:
             shares = qmc.LatinHypercube(len(self.centre), seed=rng).random(size)

@@ -1,7 +1,6 @@
 """Where regions start: once in each separate good area that the opening round has shown."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from rsfeas.core.compiled import Floats
 from rsfeas.searching.regions import Region
@@ -10,6 +9,8 @@ from rsfeas.searching.surface import Surface
 
 def starting_regions(surface: Surface, points: Floats, most: int, size: int) -> tuple[Region, ...]:
     """At good designs that are far from any better one (nearest-better clustering)."""
+    from scipy.spatial.distance import cdist
+
     space, scores = surface.space, surface.scores(points)
     # So rough a surface may miss how safe a small area is, so it is judged leniently.
     breach = (scores[:, 1:] - 0.2 * surface.noise[1:]).max(axis=1, initial=0)
