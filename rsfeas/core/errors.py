@@ -101,6 +101,8 @@ def is_whole(value: Any) -> bool:
 
 def require_count(what: str, value: Any, *, least: int = 0, most: float = math.inf) -> int:
     """Return a whole number within the bounds; 1e6 counts as whole."""
+    if type(value) is int and least <= value <= min(most, _LARGEST):
+        return value  # The checks below are slow for a caller in a loop.
     require_readable(value)
     _require_float_size(what, value)
     if not is_whole(value):

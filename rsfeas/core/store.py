@@ -147,5 +147,7 @@ class Store:
 def _copy_spans(source: Floats, first: Ints, target: Floats, to: Ints, sizes: Ints) -> None:
     for row in range(len(source)):
         for span in range(len(sizes)):
+            # Slices start from 0, so the compiler need not allow for negative indices.
+            origin, place = source[row, first[span] :], target[row, to[span] :]
             for offset in range(sizes[span]):
-                target[row, to[span] + offset] = source[row, first[span] + offset]
+                place[offset] = origin[offset]

@@ -28,6 +28,7 @@ SUMMARY = (
     r"|sd|std\.? ?(dev)?\.?|standard deviation|variance|half[ -]?width|count|summary|overall):?$"
 )
 _SAMPLE = 2_000
+_ABSENT = pa.array([*MISSING, UNCALCULATED.lower()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,10 @@ class Cells:
     @cached_property
     def filled(self) -> list[str]:
         """The columns that are not blank throughout."""
-        return [name for name, column in self.columns.items() if column.null_count < len(self)]
+        return [name for name in self.columns if not self.is_blank(name)]
+
+    def is_blank(self, column: str) -> bool:
+        return self.columns[column].null_count == len(self)
 
     def preview(self, rows: int = 10) -> pd.DataFrame:
         shown = [[self.text(c, row) for c in self.columns] for row in range(len(self))[:rows]]
@@ -105,11 +109,11 @@ class Cells:
         return self._numeric[column]
 
     def _is_mostly_numbers(self, column: str) -> bool:
-        cells, absent = self.columns[column], pa.array([*MISSING, UNCALCULATED.lower()])
-        if not self.is_text(column) or cells.null_count == len(self):
-            return cells.null_count < len(self)
+        cells = self.columns[column]
+        if not self.is_text(column) or self.is_blank(column):
+            return not self.is_blank(column)
         for texts in (cells.drop_null()[:200].dictionary_decode(), cells.dictionary[:200]):
-            sample = texts.filter(pc.invert(pc.is_in(pc.utf8_lower(texts), absent))).drop_null()
+            sample = texts.filter(pc.invert(pc.is_in(pc.utf8_lower(texts), _ABSENT))).drop_null()
             if len(sample):
                 return any(numbers.to_numbers(sample, mark).bad.mean() <= 0.5 for mark in ".,")
         return True

@@ -15,6 +15,8 @@ UNCALCULATED = "#UNCALCULATED"
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "wahr": 1.0, "falsch": 0.0}
 _WITH_UNIT = r"[-+]?[\d.]+(?:[eE][-+]?\d+)? ?\[([^\[\]]+)\]"
 _DURATION = r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)"
+# Made once, as converting them costs more than working on a short column.
+_FALSE, _BLANK, _NULL = pa.scalar(False), pa.scalar(""), pa.scalar(None)
 
 
 class Numbers(NamedTuple):
@@ -25,11 +27,11 @@ class Numbers(NamedTuple):
 
 
 def flags(array: pa.Array) -> Flags:
-    return array.fill_null(False).to_numpy(zero_copy_only=False)
+    return array.fill_null(_FALSE).to_numpy(zero_copy_only=False)
 
 
 def blank_as_null(texts: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(texts, ""), None, texts)
+    return pc.if_else(pc.equal(texts, _BLANK), _NULL, texts)
 
 
 def to_numbers(column: pa.Array, decimal: str) -> Numbers:

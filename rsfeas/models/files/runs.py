@@ -209,7 +209,7 @@ def _natural(name: str) -> tuple[tuple[str | float, ...], str]:
 
 def _wide(cells: Cells, layout: Layout, file: FileRuns) -> FileRuns:
     free = [c for c in cells.header if c not in (*layout.keys, *layout.ignore, *layout.seed)]
-    filled = [name for name in cells.filled if name in free]
+    filled = [name for name in free if not cells.is_blank(name)]
     counters = [c for c in filled if cells.named(COUNTER, [c]) or _is_index(cells, c)]
     if counters:
         listed = ", ".join(map(repr, counters))
@@ -229,15 +229,17 @@ def _wide(cells: Cells, layout: Layout, file: FileRuns) -> FileRuns:
         else:
             columns[f"{name} [{unit}]" if unit else name] = values
     for name in free:
-        if name not in filled and not is_unnamed(name):
+        if cells.is_blank(name) and not is_unnamed(name):
             file.unusable[name] = f"In {cells.name}, column {name!r} is blank in every run."
     runs = replace(file.runs, values=np.array(list(columns.values())))
     return replace(file, outputs=list(columns), runs=runs)
 
 
 def _is_index(cells: Cells, name: str) -> bool:
+    if not is_unnamed(name):
+        return False
     at_edge = name in (cells.header[0], cells.header[-1]) and not all(map(is_unnamed, cells.header))
-    return at_edge and is_unnamed(name) and bool(cells.matches(name, r"^\d+([.,]0)?$").all())
+    return at_edge and bool(cells.matches(name, r"^\d+([.,]0)?$").all())
 
 
 def _gap_text(first: str, gaps: Flags) -> str:
