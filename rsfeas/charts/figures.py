@@ -33,9 +33,9 @@ def two_plots(traces: list[Spec], left: list[Spec], right: list[Spec], **layout:
     """`left` and `right` are each an x axis and a y axis."""
     return figure(
         traces,
-        xaxis=left[0] | {"domain": [0, 0.45]},
+        xaxis=left[0] | {"domain": [0, 0.43]},
         yaxis=left[1],
-        xaxis2=right[0] | {"domain": [0.56, 1], "anchor": "y2"},
+        xaxis2=right[0] | {"domain": [0.58, 1], "anchor": "y2"},
         yaxis2=right[1] | {"anchor": "x2"},
         **layout,
     )

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from rsfeas.charts import theme
 from rsfeas.charts.figures import RIGHT, Spec, axis, bars, markers, two_plots, vertical
+from rsfeas.core import round_numbers
 from rsfeas.criteria import percent
 from rsfeas.lab.trials import Summary
 
@@ -53,7 +54,7 @@ def comparison_figure(
     methods = axis("", type="category", range=[len(summaries) - 0.5, -0.5])
     return two_plots(
         [costs, errors | RIGHT],
-        [axis(f"Mean {unit}, ± 2 standard errors", showgrid=True), methods],
+        [axis(f"Mean {unit}, ± 2 s.e.", showgrid=True), methods],
         [error_axis, methods | {"showticklabels": False}],
         shapes=shapes,
         showlegend=False,
@@ -68,10 +69,18 @@ def _errors(summaries: Mapping[str, Summary], alpha: float) -> tuple[Spec, Spec,
     colours, symbols, _ = zip(*styles, strict=True)
     hover = "%{y}: %{x:.2%}<extra></extra>"
     points = markers([one.error for one in runs], list(summaries), colours, 13, symbols)
-    top = 1.15 * max(alpha, *(one.error_interval[1] for one in runs))
-    title = "Share of runs that were wrong, with 95% interval"
+    top = max(1.3 * alpha, *(1.15 * one.error_interval[1] for one in runs))
+    ticks = [one for one in round_numbers.across(0, top, 4) if one >= 0]
+    title = "Error, with 95% interval"
     return (
         points | {"error_x": error_bars(runs), "cliponaxis": False, "hovertemplate": hover},
-        axis(title, range=[0, top], tickformat=".2~%", showgrid=True),
-        vertical(alpha, f"Allowed: α = {percent(alpha)}"),
+        # Room on both sides for the label of the line at α, which Plotly cuts at the plot's edge.
+        axis(
+            title,
+            range=[min(0, alpha - 0.22 * top), top],
+            tickformat=".2~%",
+            tickvals=ticks,
+            showgrid=True,
+        ),
+        vertical(alpha, f"Allowed: {percent(alpha)}"),
     )

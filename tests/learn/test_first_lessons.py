@@ -122,7 +122,7 @@ def test_a_history_never_shows_the_risk_that_new_months_bring():
         past, future, stock, short, *_ = shown.picture.data
         assert (len(past.y), len(future.y), stock.y[0]) == (months, ahead, max(past.y))
         assert list(short.y) == [one for one in future.y if one > max(past.y)]
-        assert "ran out in 0 of" in shown.sentence
+        assert short.y and "ran out in 0 of" in shown.sentence
         # The busiest of all the months is among those ahead.
         chance = stats.hypergeom.pmf(1, months + ahead, ahead, 1)
         assert figure(shown.table[2][2]) == pytest.approx(chance, abs=0.00051)

@@ -113,6 +113,11 @@ def test_the_cheap_model_is_contradicted_only_when_it_is_wrong(bias, words):
     assert words in cheap_model.build(bias, bias, 2, seed=1).sentence
 
 
+def test_the_full_models_part_of_the_cost_is_not_rounded_up_to_all_of_it():
+    *_, spent, full = numbers(cheap_model.build(0.05, 0.6, 44, seed=987).sentence)
+    assert 0.99 * spent < full < spent and full % 44 == 0
+
+
 def test_no_side_is_called_wrong_inside_the_band():
     assert "wrong side" not in ruin.build(16, 15, 1.5, 20, seed=1).sentence
     assert "wrong side" in ruin.build(60, 50, 1.5, 20, seed=1).sentence  # Exactly on its edge.

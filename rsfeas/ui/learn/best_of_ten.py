@@ -31,7 +31,7 @@ def build(designs: int, runs: int, lead: int, seed: int) -> Illustration:
         found = np.mean(held.winners == 0)
         rows.append(("Contests won by design 1", f"{found:.1%}", f"{chances[0]:.1%}"))
     return Illustration(
-        f"{truth} In the contest drawn, design {held.winners[0] + 1} won with {winning[0]:.1f}. "
+        f"{truth} In the contest shown, design {held.winners[0] + 1} won with {winning[0]:.1f}. "
         f"Over {CONTESTS:,} contests, the winner scored {winning.mean():.1f} on average, and "
         f"{fresh.mean():.1f} when run afresh.",
         _figure(profits, held, winning, fresh),

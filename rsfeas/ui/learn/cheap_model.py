@@ -4,7 +4,7 @@ import numpy as np
 
 from rsfeas.charts import theme
 from rsfeas.charts.select_film import FilmOptions, select_film
-from rsfeas.criteria import amount, percent
+from rsfeas.criteria import amount
 from rsfeas.lab.selection_instances import FidelityInstance
 from rsfeas.ui.learn.controls import Number
 from rsfeas.ui.learn.lesson import ENDS_PAPER, Illustration, Lesson
@@ -32,7 +32,7 @@ def build(bias: float, bound: float, price: int, seed: int) -> Illustration:
         outcome = "found that the data contradict the bound, and picked nothing"
     else:
         outcome = "ended undecided"
-    full = pick.steps[-1].counts[1::2].sum() * price / pick.cost
+    full = pick.steps[-1].counts[1::2].sum() * price
     favourite = f"prefers {NAMES[cheap.argmax()]}" if np.ptp(cheap) else "sees a tie"
     truth = "which is truly best" if favourite == "prefers C" else "but C is truly best"
     options = FilmOptions(
@@ -44,7 +44,7 @@ def build(bias: float, bound: float, price: int, seed: int) -> Illustration:
     return Illustration(
         f"The cheap model {favourite}, {truth}. The claimed bound "
         f"{'holds' if bias <= bound else 'is false'}. ENDS {outcome}. It spent {pick.cost:,.0f} "
-        f"cost units, about {percent(full, 2)} of them on the full model.",
+        f"cost units, {full:,} of them on the full model.",
         select_film(pick, options),
         [("System", "Cheap model's mean", "True mean"), *rows],
     )

@@ -15,7 +15,7 @@ METHODS = {DUEL_METHODS[key].title: key for key in ("verified", "ends")}
 
 def _outcome(pick: Pick) -> str:
     words = {"selected": f"named {pick.best}", "none": "found no winner"}
-    return f"{words.get(pick.status, 'was still undecided')} after {pick.cost:,.0f} duels"
+    return f"{words.get(pick.status, 'remained undecided')} after {pick.cost:,.0f} duels"
 
 
 def build(method: str, upset: int, lead: int, seed: int) -> Illustration:

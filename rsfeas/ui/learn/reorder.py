@@ -26,7 +26,7 @@ def build(point: int, level: int, seed: int) -> Illustration:
     chance = truth.stockout_chance(point, level)
     return Illustration(
         f"“{name}” means: when stock is below {point}, order enough to bring it up to {level}. In "
-        f"the year drawn, the shop placed {count(orders, ('order', 'orders'))} and {outcome}. It "
+        f"the year shown, the shop placed {count(orders, ('order', 'orders'))} and {outcome}. It "
         f"ran out in {ran_out:,} of {YEARS:,} simulated years.",
         _year_figure(year, point, level),
         [
@@ -79,8 +79,8 @@ LESSON = Lesson(
     f"{truth.HOLDING} and a unit still owed costs {truth.SHORTAGE}. One year is mostly luck, so "
     "the computer plays out many and counts. That is *simulation*, and each year played out is "
     "one *run*, or *replication*.",
-    "Lower s to 24. The year gets cheaper, but what happens to the risk? Then try a few seeds: the "
-    "year drawn changes far more than the averages do.",
+    "With S at 70, lower s to 24. A year costs less on average, but what happens to the risk? Then "
+    "try a few seeds: the year shown changes far more than the averages do.",
     "This shop is the sample on Explore. It is simple enough for exact values, which are worked "
     "out without simulation.",
     is_technical=False,

@@ -21,15 +21,16 @@ def build(months: int, ahead: int, swing: int, seed: int) -> Illustration:
     past, future = demands[:, :longest], demands[:, longest : longest + ahead]
     # Column n − 1 is for a shop that knows only its last n months.
     runs_out = future.max(axis=1)[:, None] > np.maximum.accumulate(past[:, ::-1], axis=1)
-    history, ran_out = past[0, -months:], int(runs_out[:, months - 1].sum())
+    ran_out, shown = int(runs_out[:, months - 1].sum()), runs_out[:, months - 1].argmax()
+    history = past[shown, -months:]
     replayed = first_lessons.stockouts_on_history(history, ahead, SHOPS, seed)
     coming = "the next month" if ahead == 1 else f"the next {ahead} months"
     exact = chance_of_new_record(months, ahead)
     return Illustration(
-        f"The shop drawn stocks for the busiest of its last {months} months. Simulated on that "
+        f"The shop shown stocks for the busiest of its last {months} months. Simulated on that "
         f"history, it ran out in {replayed:,} of {SHOPS:,} runs. Of {SHOPS:,} shops that stocked "
         f"that way, {ran_out:,} ran out in {coming}.",
-        _figure(history, future[0], runs_out),
+        _figure(history, future[shown], runs_out),
         [
             (f"Chance of running out in {coming}", "Simulated", "Exact"),
             ("If only past months can happen again", f"{replayed / SHOPS:.1%}", "0.0%"),
@@ -78,7 +79,7 @@ LESSON = Lesson(
     },
     build,
     f"Demand averages {USUAL_DEMAND} a month, and typically strays from that by the swing. There "
-    "is no trend or season. Each month the shop tops up to its record demand. Now line up 12 past "
+    "is no trend or season. Each month the shop tops up to its past record. Now line up 12 past "
     "months and the next one. Each of the 13 is as likely as any other to be the busiest, so the "
     "next sets a record 1 time in 13. In general the chance is the months ahead, divided by all "
     "the months, past and ahead. A simulation that only redraws past months can never see this. "
@@ -86,6 +87,7 @@ LESSON = Lesson(
     "so far.",
     "How long a history brings the risk for the next 12 months down to 10%? Then change the swing. "
     "Does steadier demand help?",
-    "The exact value holds for any demand whose months are alike, independent and never tie.",
+    "The shop shown is the first that ran out, if any did. The exact value holds for any demand "
+    "whose months are alike, independent and never tie.",
     is_technical=False,
 )
