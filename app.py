@@ -18,18 +18,32 @@ FOLDER = Path(__file__).resolve().parent / "pages"
 def main() -> None:
     # An emoji is drawn locally; a Material icon here would be fetched from a font server.
     st.set_page_config(page_title="rsfeas", page_icon="⚖️", layout="wide")
-    pages = [st.Page(FOLDER / f"{name}.py", title=name.title()) for name in PAGES]
-    page = st.navigation(pages, position="top")
     warm_up.importing().join()
-    from rsfeas.ui import progress, session, studies
+    from rsfeas.ui.meeting import guest
 
     try:
-        studies.control(page.title)
-        with progress.redrawn_if_it_ends(session.workspace().job):
-            page.run()
+        token = st.query_params.get(guest.URL_KEY)
+        if token is None or guest.take_copy(token):
+            dashboard()
+        else:
+            # A guest's session has no other page, whatever its address asks for.
+            st.navigation([st.Page(guest.page, title="Meeting")], position="hidden").run()
     except RsfeasError as error:
         show_error(error)
     warm_up.compiling()
+
+
+def dashboard() -> None:
+    from rsfeas.ui import progress, select_only, studies
+    from rsfeas.ui.meeting import chair
+
+    pages = [st.Page(FOLDER / f"{name}.py", title=name.title()) for name in PAGES]
+    page = st.navigation(pages, position="top")
+    opened = studies.control(page.title)
+    chair.control(opened, page.title)
+    select_only.guard(opened.workspace)
+    with progress.redrawn_if_it_ends(opened.workspace.job):
+        page.run()
 
 
 def show_error(error: Exception) -> bool:

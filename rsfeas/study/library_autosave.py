@@ -26,6 +26,13 @@ class LibraryAutosave(Autosave):
         study.saver = self
         threading.Thread(target=self._watch, daemon=True, name="autosave").start()
 
+    def keep(self) -> None:
+        """Save it now, even if it is unchanged."""
+        with self._writing:
+            if not self.on_disk:
+                self._saved_data = None
+            self.flush()
+
     def close(self, *, delete: bool = False) -> None:
         with self._writing:
             if delete and self._claim:

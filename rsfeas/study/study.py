@@ -1,6 +1,7 @@
 """A study: one model, one guarantee, and any number of passes."""
 
 import itertools
+import math
 import threading
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -113,8 +114,7 @@ class Study(StudyView):
         executor = make_executor(workers, scheduler, time_limit, isolated)
         self.sampler = Sampler(model, settings.seed, settings.crn, executor, settings.outputs)
         self.evidence = resuming.MendableEvidence(model, settings, self.sampler.store)
-        self.unasked = False
-        """While it is set, passes are marked as run in the background."""
+        self._unasked, self._ceiling = False, math.inf
         self._busy = threading.Lock()
         self._selection: StudySelection | None = None
 
@@ -224,6 +224,15 @@ class Study(StudyView):
                 lambda requests: self._run("best", selection.limits, requests, interrupt, selection)
             )
             return selection.snapshot()
+
+    @contextmanager
+    def in_background(self, most: float = math.inf) -> Iterator[None]:
+        """Passes inside are listed as one, and stop short of using over `most` new replications."""
+        self._unasked, self._ceiling = True, self.replications + most
+        try:
+            yield
+        finally:
+            self._unasked, self._ceiling = False, math.inf
 
     def latest_pick(self) -> Pick | None:
         """The latest call of `best` with its trace, as far as it has got."""
@@ -523,9 +532,10 @@ class Study(StudyView):
                 self.sampler.fetch(np.arange(len(store)), store.limit)
                 with store.lock:
                     store.use(np.arange(len(store)), store.limit)
-            ending = Run(self._within_ranges(requests), self.sampler).advance(
-                self.budget, interrupt
-            )
+            most = min(self.budget, self._ceiling)
+            ending = Run(self._within_ranges(requests), self.sampler).advance(most, interrupt)
+            if ending == "budget" and most < self.budget:
+                ending = "stopped"
             selector = selection.selector if selection else None
             if selector and selector.status == "undecided":
                 with store.lock:
@@ -570,7 +580,7 @@ class Study(StudyView):
             is_same = last and (kind, listed, selector) == last.question and narrow == last.narrow
             if last and resumable and is_same:
                 resumed = replace(last, ending="stopped", by_estimate=False)
-                self.passes[-1] = replace(resumed, unasked=last.unasked and self.unasked)
+                self.passes[-1] = replace(resumed, unasked=last.unasked and self._unasked)
                 return
             earlier = {
                 (name, value)
@@ -591,4 +601,4 @@ class Study(StudyView):
             reused = self.replications
             self.stored_before.append(stored)
             opened = Pass(number, kind, listed, added, 0, reused, covered, "stopped", selector)
-            self.passes.append(replace(opened, narrow=narrow, unasked=self.unasked))
+            self.passes.append(replace(opened, narrow=narrow, unasked=self._unasked))

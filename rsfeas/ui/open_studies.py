@@ -7,14 +7,15 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
 
 from rsfeas.core.errors import InputError
-from rsfeas.study import Study
+from rsfeas.study import Study, invitations
 from rsfeas.study.library import InUse, Library, study_name
 from rsfeas.study.library_autosave import LibraryAutosave
+from rsfeas.ui.room import Room
 from rsfeas.ui.workspace import Workspace
 
 KEEP_SECONDS = 30.0
@@ -55,6 +56,12 @@ class Opened:
     last_seen: float = 0.0
     is_named: bool = False
     """Whether its name has been compared with the others in the list."""
+    has_meeting: bool | None = None
+    """Whether guests have a link to it; None until that has been looked up."""
+    room: Room = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.room = Room(self.workspace)
 
     @property
     def address(self) -> str:
@@ -104,6 +111,16 @@ class OpenStudies:
         opened.workspace.notice = f"{cause} This tab has a copy, so neither overwrites the other."
         return opened
 
+    def attend(self, library: Library, id: str, **execution: Any) -> Opened:
+        """For a guest: the very study that its chair has, or would get. Raises InUse."""
+        with self._turn(library, id):
+            if (opened := self._all.get((library, id))) is None:
+                opened = self._load(library, id, execution)
+                with self._lock:
+                    self._all[library, opened.saver.id] = opened
+            opened.last_seen = time.monotonic()
+            return opened
+
     def delete(self, tab: Tab, id: str) -> None:
         library = self.library_with(tab, id) or tab.library
         with self._turn(library, id):
@@ -114,6 +131,8 @@ class OpenStudies:
             else:
                 with closing(library.claim(id)) as claim:
                     claim.delete()
+        for invitation in invitations.to_study(library, id).values():
+            invitations.withdraw(invitation.token)
 
     def flush(self) -> None:
         for opened in list(self._all.values()):
@@ -171,7 +190,8 @@ class OpenStudies:
         return (tab := opened.tab) is not None and self._is_connected(tab)
 
     def _is_wanted(self, opened: Opened) -> bool:
-        return self._is_shown(opened) or opened.workspace.busy or opened.saver.pending
+        is_seen = self._is_shown(opened) or opened.room.present(self._is_connected) > 0
+        return is_seen or opened.workspace.busy or opened.saver.pending
 
     def _close(self, opened: Opened, *, delete: bool = False) -> None:
         opened.saver.close(delete=delete)

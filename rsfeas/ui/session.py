@@ -137,6 +137,11 @@ def open_saved(id: str) -> None:
     _show(_resume(id, or_copy=True))
 
 
+def open_copy(id: str) -> None:
+    """Open the copy that a link has handed to this visitor."""
+    _show(_first_study(id))
+
+
 def open_file(file: IO[bytes]) -> None:
     """Add an uploaded study to the list, and open it. On an error, the open one stays."""
     study = Study.load(file, **_execution())

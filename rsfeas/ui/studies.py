@@ -10,7 +10,7 @@ import streamlit as st
 from rsfeas.core.choices import METHODS
 from rsfeas.models.loading import SELECTION_KINDS
 from rsfeas.study.library import Entry
-from rsfeas.ui import downloads, launch, refusals, select_only, session, visitors
+from rsfeas.ui import downloads, launch, refusals, session, visitors
 from rsfeas.ui.open_studies import Opened
 from rsfeas.ui.search import running
 from rsfeas.ui.workspace import Workspace
@@ -25,7 +25,7 @@ _DOWNLOAD, _UPLOADS, _ALL = "studies:download", "studies:uploads", "studies:all"
 _ANNOUNCED = "studies:announced"
 
 
-def control(page: str) -> None:
+def control(page: str) -> Opened:
     """Drawn before the page, which may stop the script. Closed, it reads nothing from disk."""
     running.hand_over(session.opened())
     opened = session.follow_address()
@@ -47,7 +47,7 @@ def control(page: str) -> None:
         if page in _ABOUT_SYSTEMS and running.is_unsearched(opened.workspace):
             st.info("The ranges have no finalists yet, so this page has only the listed designs.")
             st.page_link("pages/explore.py", label=":primary[Search the ranges on Explore →]")
-    select_only.guard(opened.workspace)
+    return opened
 
 
 def _if_not_owner() -> None:

@@ -8,7 +8,7 @@ from functools import cache
 @cache
 def importing() -> threading.Thread:
     """Import the core while the browser loads. Join the thread before using it."""
-    modules = ("rsfeas.ui.studies", "rsfeas.ui.answer", "rsfeas.charts.verdict_map")
+    modules = ("rsfeas.ui.studies", "rsfeas.ui.answer", "rsfeas.ui.meeting.chair")
     thread = threading.Thread(target=lambda: list(map(importlib.import_module, modules)))
     thread.start()
     return thread

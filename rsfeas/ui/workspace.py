@@ -103,12 +103,13 @@ class Workspace(JobHolder):
     @property
     def limits(self) -> dict[str, float]:
         """Where each constraint's slider stands."""
-        study, declared = self.study, self.study.model.question.limits
-        noted = noted_thresholds(study, study.notes.get("limits"))
-        return {
-            name: noted[name][0] if noted[name] else declared.get(name, constraint.first_limit)
-            for name, constraint in study.settings.constraints.items()
-        }
+        noted = noted_thresholds(self.study, self.study.notes.get("limits"))
+        return self.first_limits | {name: values[0] for name, values in noted.items() if values}
+
+    @property
+    def first_limits(self) -> dict[str, float]:
+        declared, constraints = self.study.model.question.limits, self.study.settings.constraints
+        return {name: declared.get(name, one.first_limit) for name, one in constraints.items()}
 
     def set_limits(self, limits: Mapping[str, float]) -> None:
         moved = self.limits | self.study.settings.limits(limits)
@@ -270,21 +271,27 @@ class Workspace(JobHolder):
             def clock() -> float:
                 return time.monotonic() - own_waits().seconds  # Compiling happens only once.
 
-            deadline, study.unasked = clock() + _OVERRUN * seconds, True
-            try:
+            deadline = clock() + _OVERRUN * seconds
+            with study.in_background():
                 return work(lambda: stopped() or study.replications > most or clock() > deadline)
-            finally:
-                study.unasked = False
 
+        is_quick = self.is_quick(expected, seconds)
+        return is_quick and self.start_if_free(question, label, bounded, expected)
+
+    def start_if_free(self, question: Hashable, label: str, work: Work, expected: int) -> bool:
+        """`start_unasked`, if nothing is running and `question` has not been tried."""
         with self._starting:
             # Another job would take a failed one's error off the page.
-            is_free = self.can_run and not (self.job and self.job.error)
-            if not is_free or self.was_tried(question) or not self.is_quick(expected, seconds):
+            if not self.can_run or (self.job and self.job.error) or self.was_tried(question):
                 return False
-            self.start_unasked(label, bounded, expected)
+            self.start_unasked(label, work, expected)
             self._question = question
             self._tried.add(question)
             return True
+
+    def stop_about(self, question: Hashable) -> None:
+        if self._unasked and self._question == question:
+            self._unasked.stop()
 
     def check_model(self, model: Simulator) -> None:
         """In the background, let a study that is open for reading go on, if this is its model."""

@@ -51,14 +51,18 @@ def streamlit_command(script=ROOT / "app.py"):
     return [sys.executable, "-m", "streamlit", "run", str(script), *flags.split()]
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serve(command=None, *, cwd=ROOT, env=None, data=None):
     """Run a server on a free loopback port, which replaces "{port}" in the command.
 
     Its data folder is temporary unless `data` names one. In `env`, None removes a variable.
     """
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     words = [str(word).replace("{port}", str(port)) for word in command or streamlit_command()]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         log, data = Path(folder, "server.log"), Path(data or Path(folder, "data"))
@@ -69,7 +73,7 @@ def serve(command=None, *, cwd=ROOT, env=None, data=None):
             process = subprocess.Popen(words, cwd=cwd, env=variables, stdout=sink, stderr=sink)
         try:
             server = Server(f"http://127.0.0.1:{port}", port, data, log, process)
-            _wait_until_listening(server)
+            wait_until_listening(server)
             yield server
         finally:
             if "Traceback" in (output := log.read_text(encoding="utf-8", errors="replace")):
@@ -82,7 +86,7 @@ def serve(command=None, *, cwd=ROOT, env=None, data=None):
                 process.wait()
 
 
-def _wait_until_listening(server):
+def wait_until_listening(server):
     deadline = time.monotonic() + PATIENCE
     while server.process.poll() is None and time.monotonic() < deadline:
         with socket.socket() as probe:
