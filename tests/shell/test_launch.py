@@ -1,11 +1,14 @@
 import asyncio
+import os
+import queue
 import socket
 
 import pytest
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from rsfeas import InputError
-from rsfeas.ui import launch, tabs, visitors
+from rsfeas.core.paths import data_folder
+from rsfeas.ui import addresses, launch, owner, tabs, visitors
 
 
 def settings(host=None, port=None):
@@ -62,12 +65,15 @@ def test_a_bad_or_busy_port_is_named():
     ("origin", "outcome"),
     [
         (b"http://localhost:8501", "passed on"),
+        (b"https://plans.example", "passed on"),
+        (b"http://plans.example", "websocket.close"),
         (b"http://localhost:9000", "websocket.close"),
         (b"https://other.example", "websocket.close"),
         (b"null", "websocket.close"),
     ],
 )
-def test_only_the_dashboards_own_pages_may_connect(origin, outcome):
+def test_only_the_dashboards_own_pages_may_connect(monkeypatch, origin, outcome):
+    monkeypatch.setattr(launch, "options", launch.Options(public_url="https://plans.example"))
     seen = []
 
     async def app(scope, receive, send):
@@ -79,6 +85,69 @@ def test_only_the_dashboards_own_pages_may_connect(origin, outcome):
     scope = {"type": "websocket", "headers": [(b"host", b"localhost:8501"), (b"origin", origin)]}
     asyncio.run(visitors.SameOrigin(app)(scope, None, send))
     assert seen == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("typed", "origin"),
+    [
+        ("https://Plans.Example/", "https://plans.example"),
+        (" https://plans.example:443 ", "https://plans.example"),
+        ("http://[::1]:8080", "http://[::1]:8080"),
+        ("https://bücher.example", "https://xn--bcher-kva.example"),
+    ],
+)
+def test_a_public_address_is_read_as_a_browser_sends_it(typed, origin):
+    assert addresses.read_public(typed) == origin
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("plans.example", "not an address"),
+        ("https://plans.example:x", "not an address"),
+        ("", "not an address"),
+        ("https://plans.example/rsfeas", "host name alone"),
+    ],
+)
+def test_a_public_address_that_cannot_work_is_refused(typed, cause):
+    with pytest.raises(InputError, match=cause):
+        addresses.read_public(typed)
+
+
+@pytest.mark.parametrize(
+    ("listens", "public", "expected"),
+    [
+        ("127.0.0.1", None, "http://127.0.0.1:8501"),
+        ("0.0.0.0", None, "http://192.0.2.7:8501"),
+        ("office-pc", None, "http://office-pc:8501"),
+        ("0.0.0.0", "https://plans.example", "https://plans.example"),
+    ],
+)
+def test_the_address_in_an_invitation(monkeypatch, listens, public, expected):
+    monkeypatch.setattr(
+        "streamlit.get_option", {"server.address": listens, "server.port": 8501}.get
+    )
+    monkeypatch.setattr(launch, "options", launch.Options(public_url=public))
+    monkeypatch.setattr(addresses, "network_name", lambda: "192.0.2.7")
+    assert launch.address_for_others() == expected
+
+
+def test_the_token_stays_out_of_the_browsers_command_line(monkeypatch):
+    opened = queue.Queue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("streamlit.get_option", {"server.port": 8501}.get)
+    launch.announce()
+    file = data_folder() / "open.html"
+    assert opened.get(timeout=60) == file.as_uri()
+    assert f"http://localhost:8501/?token={owner.token()}" in file.read_text(encoding="utf-8")
+    for private in (file, data_folder() / "token"):
+        assert os.name == "nt" or not private.stat().st_mode & 0o077
+
+
+def test_a_guessable_token_is_refused(monkeypatch):
+    monkeypatch.setenv("RSFEAS_TOKEN", "secret")
+    with pytest.raises(InputError, match="RSFEAS_TOKEN must be 20"):
+        owner.token()
 
 
 def serve_without(monkeypatch, option):

@@ -49,7 +49,7 @@ def page() -> None:
     with left:
         st.markdown("##### How much risk would you accept?")
         limits.controls(seat)  # type: ignore[arg-type]
-        st.caption("These sliders are yours. Nobody sees them until you submit a position.")
+        st.caption("These sliders are yours. Nobody sees them until you submit them, below.")
     with right:
         _answer(room, seat, invitation, answer)
     _position(room, seat, invitation)
@@ -72,7 +72,10 @@ def _answer(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> N
     with st.container(gap="xsmall"):
         st.subheader(text.markdown(sentences.headline(found.answer, model.noun)), anchor=False)
         if answer.choice:
-            st.markdown(text.markdown(f"{answer.choice} {_in_words(seat, answer)}"))
+            st.markdown(text.markdown(answer.choice))
+        if isinstance(model, InventoryModel) and found.cheapest is not None:
+            name = model.names[found.cheapest]
+            st.caption(text.markdown(f"{name} means: {policies.rule_words(model, name)}."))
         if found.is_open:
             _ask(room, seat, invitation, answer)
         refusals.show("pass")
@@ -83,14 +86,6 @@ def _answer(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> N
     qualifiers = [guarantee.words, sentences.ABOUT_THE_MODEL] if guarantee.covered else []
     qualifiers += [*found.answer.notes, *data_warnings(model), seat.study.read_only]
     st.caption(text.markdown(" ".join(qualifiers)))
-
-
-def _in_words(seat: Seat, answer: Answer) -> str:
-    model, system = seat.study.model, answer.outcome.cheapest
-    if not isinstance(model, InventoryModel) or system is None:
-        return ""
-    name = model.names[system]
-    return f"{name} means: {policies.rule_words(model, name)}."
 
 
 def _ask(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> None:
