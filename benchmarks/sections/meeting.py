@@ -1,9 +1,9 @@
 """A meeting of 30 guests.
 
-The chair has Review open on Inventory-77. One guest is Chromium, timed from a key press on the slider
-until the map is repainted. The others speak Streamlit's protocol from the same computer without
-drawing, and are timed until their page has arrived. Each moves a slider to a random step, at random
-intervals with the mean given. A fault is an error, or a limit that is not the guest's own.
+The chair has Review open on Inventory-77. One guest is Chromium, timed from a key press on the
+slider until the map is repainted. The others speak Streamlit's protocol from the same computer
+without drawing, and are timed until their page has arrived. Each moves a slider to a random step,
+at random intervals with the mean given. A fault is an error, or a limit that is not the guest's.
 """
 
 import statistics

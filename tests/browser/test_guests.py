@@ -42,7 +42,7 @@ def invite(chair, kind="meeting"):
 
 
 def enter(page, label, typed):
-    page.get_by_label(label).fill(typed)
+    page.get_by_role("textbox", name=label).fill(typed)
     page.keyboard.press("Enter")
     idle(page)
 
