@@ -272,7 +272,7 @@ class _Inquiry:
         self.rows.append(row)
 
     def _estimate(self, trial: Trial) -> tuple[float | None, Gap | None]:
-        """With its gap from the base case on the runs that they share, where most noise cancels."""
+        """By its gap from the base case on the runs that they share, where most noise cancels."""
         if self.measure is None:
             return None, None
         values = trial.values(self.measure.output)
@@ -281,7 +281,7 @@ class _Inquiry:
             return float(values.mean()), None
         gaps = values[: len(self.base_values)] - self.base_values[: len(values)]
         gap = Gap(float(gaps.mean()), 2 * math.sqrt(gaps.var(ddof=1) / len(gaps)))
-        return float(values.mean()), gap
+        return float(self.base_values.mean()) + gap.estimate, gap
 
     def _climb(self, name: str, sizes: tuple[float, ...]) -> tuple[Step, ...]:
         known, steps = self._unmoved({name: sizes[0]}), []

@@ -242,7 +242,7 @@ class WhatIf:
         if finding.estimate is None:
             return f"{GLYPHS[finding.verdict]} no estimate"
         # Enough digits to tell the estimate from the limit.
-        first = 2 if constraint.is_probability else constraint.digits - 1
+        first = 2 if constraint.is_probability else 3
         texts = [constraint.format(finding.estimate, digits) for digits in range(first, first + 4)]
         told = next((text for text in texts if text != constraint.format(limit)), texts[0])
         return f"{GLYPHS[finding.verdict]} about {told}"

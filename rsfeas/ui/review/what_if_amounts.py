@@ -20,6 +20,7 @@ _COLUMNS = 4
 def boxes(workspace: Workspace) -> None:
     study = workspace.study
     assert isinstance(study.model, InventoryModel)
+    periods = text.markdown(f"{study.model.spec.period.removesuffix('s')}s")
     amounts, together = _noted(workspace)
     with st.expander("Change the amounts"):
         st.caption("Type one or several in a box, such as 10 20 -15. Empty it to leave it out.")
@@ -27,9 +28,9 @@ def boxes(workspace: Workspace) -> None:
             if place % _COLUMNS == 0:
                 columns = st.columns(_COLUMNS, vertical_alignment="bottom")
             assumption = ASSUMPTIONS[name]
-            unit = f"{study.model.spec.period.removesuffix('s')}s" if assumption.in_periods else "%"
+            unit = periods if assumption.in_periods else "%"
             number_boxes.setting(
-                text.markdown(f"{text.capital(assumption.words)} ({unit})"),
+                f"{text.capital(assumption.words)} ({unit})",
                 " ".join(number_text(round(size * _scale(name), 4)) for size in sizes),
                 partial(_type, workspace, name),
                 key=f"what_if_{name}",
