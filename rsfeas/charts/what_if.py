@@ -15,8 +15,8 @@ _STYLES = {
     BREAKS: theme.VERDICTS["infeasible"],
 }
 _GRID = (
-    "display:grid;grid-template-columns:minmax(0,3fr) minmax(0,6fr) minmax(0,6fr);"
-    "gap:2px 18px;align-items:center;font-size:14px;line-height:1.25;margin-top:6px;"
+    "display:grid;grid-template-columns:minmax(0,3fr) minmax(0,5fr) minmax(0,7fr);"
+    "gap:6px 18px;align-items:center;font-size:14px;line-height:1.25;margin-top:6px;"
     "overflow-wrap:anywhere"
 )
 _SHARES = svg.Scale(0.01, 1, log=True)
@@ -28,7 +28,8 @@ def breaking_chart(found: WhatIf) -> str:
     for ladder in filter(lambda one: one.steps, found.findings.ladders):
         bracket, broken = found.bracket_words(ladder), found.broken_words(ladder)
         strip = svg.plot(_marks(ladder), f"{capital(ladder.words)}. {bracket}", 38, (4, 14, 14))
-        limit = f'<div style="font-size:12px;opacity:0.8">{escape(broken)}</div>'
+        named = f"What breaks: {broken}" if broken else ""
+        limit = f'<div style="font-size:12px;opacity:0.8">{escape(named)}</div>'
         cells += [f"<b>{escape(capital(ladder.words))}</b>", strip]
         cells.append(f"<div>{escape(bracket)}{limit}</div>")
     if not cells:

@@ -10,13 +10,14 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from rsfeas.core.compiled import Floats
-from rsfeas.core.errors import InputError, require_count
+from rsfeas.core.errors import InputError, RsfeasError, require_count
 from rsfeas.core.streams import stream_key
-from rsfeas.criteria import footing
+from rsfeas.criteria import Mean, footing
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel, InventorySpec
 from rsfeas.models.inventory.changes import (
@@ -44,6 +45,7 @@ from rsfeas.review.what_if_verdicts import BREAKS, Finding, Stopped, Trial, assu
 from rsfeas.sampling.sampler import Interrupt, never
 from rsfeas.study import Limits, StudyView
 from rsfeas.study.results import Gap
+from rsfeas.study.settings import Settings
 
 MOST_SCENARIOS = 24
 MOST_STEPS = sum(len(steps) for one in ASSUMPTIONS.values() for steps in one.ladders.values())
@@ -51,7 +53,10 @@ MOST_STEPS = sum(len(steps) for one in ASSUMPTIONS.values() for steps in one.lad
 _PERIODS_FOR_ESTIMATES, _PERIODS_AT_MOST = 250_000, 20_000_000
 _FIRST_RUNS, _FIRST_STEP_RUNS = 100, 1000
 _PYTHON_RUNS = 20_000
-_QUICK_PERIODS, _FITTED_EFFORT = 250, 5
+_USUAL_RUNS, _QUICK_PERIODS = 20_000, 5_000_000
+"""What a scenario takes unless the study took more; and the most periods in it that are quick."""
+_FITTED_EFFORT = 5
+"""How many times as long a period of fitted demand takes."""
 _digests = WeakKeyDictionary[Simulator, str]()
 
 
@@ -116,12 +121,12 @@ def why_no_what_if(model: Simulator) -> str:
     )
 
 
-def is_quick(study: StudyView) -> bool:
+def is_quick(study: StudyView, policy: str) -> bool:
     """Whether a what-if of this inventory model is likely to take no more than a few seconds."""
     assert isinstance(study.model, InventoryModel)
-    spec = study.model.spec
+    spec, runs = study.model.spec, int(study.counts[study.model.index(policy)])
     effort = _FITTED_EFFORT if isinstance(spec.demand, Fitted) else 1
-    return effort * (spec.uncounted + spec.horizon) <= _QUICK_PERIODS
+    return effort * (spec.uncounted + spec.horizon) * max(runs, _USUAL_RUNS) <= _QUICK_PERIODS
 
 
 def usual_amounts(study: StudyView) -> dict[str, tuple[float, ...]]:
@@ -175,6 +180,15 @@ def _digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
+def _without_stated_ranges(settings: Settings) -> Settings:
+    """A range that the user vouched for in one world need not hold in a changed one."""
+    constraints = {
+        name: replace(one, between=None) if isinstance(one, Mean) else one
+        for name, one in settings.constraints.items()
+    }
+    return replace(settings, constraints=constraints)
+
+
 class _Inquiry:
     def __init__(
         self,
@@ -207,11 +221,15 @@ class _Inquiry:
         self._share_error(len(models))
         for done, (words, model) in enumerate(models.items()):
             self.progress(done / len(models), words)
-            self._add_row(words, model, {}, self._seed("table", *models))
+            try:
+                self._add_row(words, model, {}, self._seed("table", *models))
+            except RsfeasError as error:
+                raise type(error)(f"In the scenario {words!r}: {error}") from error
         return self._findings([], max(models.values(), key=lambda model: model.rarest))
 
     def of_changes(self, scenarios: list[dict[str, float]]) -> Findings:
         self._share_error(1 + MOST_SCENARIOS + MOST_STEPS)
+        self.settings = _without_stated_ranges(self.settings)
         table = {changes_words(self._spec, one) or AS_MODELLED: one for one in [{}, *scenarios]}
         directions = [
             (name, words.format(period=self._spec.period), sizes)

@@ -4,10 +4,11 @@ Notes may come from an uploaded file or predate an edit, so they are checked as 
 """
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from pydantic import ValidationError
 
 from rsfeas.core.errors import InputError
-from rsfeas.core.validation import validated
 from rsfeas.review import comparison, notes
 from rsfeas.review.what_if import (
     checked_scenarios,
@@ -19,6 +20,7 @@ from rsfeas.review.what_if_result import Findings, Summary, WhatIf
 from rsfeas.study import Limits, StudyView
 
 RESULTS, SCENARIOS = "what_if", "what_if_scenarios"
+DECIDED, SELECTED, PICKED = "the decided policy", "the selected policy", "the pick"
 CHOSEN = "chosen"
 """The note of the system that the user selected on a map or in a list."""
 
@@ -35,11 +37,11 @@ def subject(study: StudyView, here: comparison.Outcome) -> Subject | None:
     model, limits, decided = study.model, here.answer.limits, notes.decision(study)
     if decided and decided.system in model.names:
         assert decided.system is not None
-        return Subject(decided.system, decided.limits or limits, "the decision")
+        return Subject(decided.system, decided.limits or limits, DECIDED)
     pick = str(here.pick.best) if here.pick and here.certified else None
     if (chosen := study.notes.get(CHOSEN)) in model.names and chosen != pick:
-        return Subject(chosen, limits, f"the selected {model.noun[0]}")
-    return None if pick is None else Subject(pick, limits, "the pick")
+        return Subject(chosen, limits, SELECTED)
+    return None if pick is None else Subject(pick, limits, PICKED)
 
 
 def scenarios(study: StudyView) -> list[dict[str, float]]:
@@ -50,15 +52,16 @@ def scenarios(study: StudyView) -> list[dict[str, float]]:
     return checked_scenarios(study, usual_scenarios(study))
 
 
-def results_note(found: WhatIf) -> dict[str, Any]:
-    return found.findings.model_dump(mode="json")
+def results_note(found: WhatIf) -> str:
+    """One JSON text, because every snapshot of a study copies its notes item by item."""
+    return found.findings.model_dump_json()
 
 
 def kept(study: StudyView, about: Subject) -> WhatIf | None:
     """The noted results, while they are of this model, question, policy and limits."""
     try:
-        found = validated(Findings, study.notes.get(RESULTS))
-    except InputError:
+        found = Findings.model_validate_json(str(study.notes.get(RESULTS)))
+    except ValidationError:
         return None
     names = about.limits.keys()
     fits = (

@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import Field
 
 from rsfeas.core.validation import Settings as Record
-from rsfeas.criteria import Minimize, Objective, limit_words, percent
+from rsfeas.criteria import Minimize, Objective, percent
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.review import costs
@@ -159,7 +159,7 @@ class WhatIf:
         policy = f"{capital(role)} ({found.policy})" if role else found.policy
         terms = f"The {self.model.noun[0]} stays as it is while the assumptions change."
         if found.ladders:
-            terms += " In search of a breaking point, each is moved alone."
+            terms += " To find where a limit breaks, they are moved one at a time."
         headline = f"{policy} {self._base_words()} {self._scenario_words()}".strip()
         return Summary(headline, terms, self._rows(), self._breaking(), self._footnote())
 
@@ -170,9 +170,6 @@ class WhatIf:
         return "\n\n".join([f"{headline} {terms}", *texts, footnote])
 
     __repr__ = __str__
-
-    def limit_words(self, name: str) -> str:
-        return limit_words(self.settings.constraints[name], self.findings.limits[name])
 
     def bracket_words(self, ladder: Ladder) -> str:
         """Only of the steps that were tried: nothing is known to worsen steadily between them."""
@@ -196,7 +193,7 @@ class WhatIf:
 
     def broken_words(self, ladder: Ladder) -> str:
         names = ladder.breaks_at.broken if ladder.breaks_at else ()
-        return capital(" and ".join(self.settings.constraints[name].words for name in names))
+        return " and ".join(self.settings.constraints[name].words for name in names)
 
     @property
     def _a_limit(self) -> str:
@@ -229,7 +226,7 @@ class WhatIf:
         found = self.findings
         base = found.scenarios[0].measure or 0
         measure = measure_of(self.model, self.settings, base)
-        heading = ["What if", "Verdict", *(capital(self.limit_words(n)) for n in found.limits)]
+        heading = ["What if", "Verdict", *map(self._heading, found.limits)]
         rows = [heading + ([capital(measure.words)] if measure else [])]
         for scenario in found.scenarios:
             row = [capital(scenario.words), f"{GLYPHS[scenario.verdict]} {scenario.verdict}"]
@@ -237,19 +234,23 @@ class WhatIf:
             rows.append(row + ([_measure_words(measure, scenario, base)] if measure else []))
         return rows
 
+    def _heading(self, name: str) -> str:
+        constraint, limit = self.settings.constraints[name], self.findings.limits[name]
+        return f"{capital(constraint.words)} ({constraint.side} {constraint.format(limit)})"
+
     def _cell(self, name: str, finding: Finding) -> str:
         constraint, limit = self.settings.constraints[name], self.findings.limits[name]
         if finding.estimate is None:
             return f"{GLYPHS[finding.verdict]} no estimate"
         # Enough digits to tell the estimate from the limit.
-        first = 2 if constraint.is_probability else 3
+        first = 3 if not constraint.is_probability else 2 if finding.estimate > 0.001 else 1
         texts = [constraint.format(finding.estimate, digits) for digits in range(first, first + 4)]
         told = next((text for text in texts if text != constraint.format(limit)), texts[0])
         return f"{GLYPHS[finding.verdict]} about {told}"
 
     def _breaking(self) -> list[list[str]]:
         rows = [
-            [capital(ladder.words), self.bracket_words(ladder), self.broken_words(ladder)]
+            [capital(ladder.words), self.bracket_words(ladder), capital(self.broken_words(ladder))]
             for ladder in self.findings.ladders
         ]
         return [["Change", "How far it can go", "The limit that breaks"], *rows] if rows else []

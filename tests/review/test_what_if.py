@@ -151,6 +151,13 @@ def test_a_bracket_claims_only_the_steps_that_were_shown(verdicts, words):
     assert found.bracket_words(Ladder(assumption="demand", words="", steps=steps)) == words
 
 
+def test_a_range_stated_for_the_model_is_not_taken_to_hold_in_a_changed_one():
+    limited = {"cost": rsfeas.Mean("total_cost", 0.1, between=(0, 34))}
+    found = rsfeas.what_if(exact_study(constraints=limited), POLICY, {"cost": 16}, [{"holding": 2}])
+    assert found.table["verdict"].tolist() == [HOLDS, BREAKS]
+    assert "approximate" in found.summary().footnote
+
+
 def test_labels_stay_text_in_the_picture():
     limited = {"c": rsfeas.Chance("stockout_periods", above=0, label="<img src=x>")}
     chart = breaking_chart(rsfeas.what_if(exact_study(constraints=limited), POLICY, {"c": 0.05}))
@@ -181,12 +188,12 @@ def test_the_policy_is_the_decisions_else_the_selected_one_else_the_pick(picked)
     assert subject(picked) == ("s=34, S=70", SAMPLE_LIMITS, "the selected policy")
     agreed = {"overrun": 0.1, "stockout": 0.2}
     picked.notes[notes.DECISION] = notes.decision_note(picked, "s=30, S=70", agreed, "")
-    assert subject(picked) == ("s=30, S=70", agreed, "the decision")
+    assert subject(picked) == ("s=30, S=70", agreed, "the decided policy")
 
 
 def test_results_are_kept_only_while_they_match(picked):
     found = rsfeas.what_if(picked, "s=32, S=70", SAMPLE_LIMITS, runs=1000)
-    picked.notes[what_if_notes.RESULTS] = note = what_if_notes.results_note(found)
+    picked.notes[what_if_notes.RESULTS] = what_if_notes.results_note(found)
     picked.save(file := io.BytesIO())
     study, about = rsfeas.Study.load(file), subject(picked)
     assert what_if_notes.kept_summary(study, SAMPLE_LIMITS) == found.summary("the pick")
@@ -195,8 +202,10 @@ def test_results_are_kept_only_while_they_match(picked):
     assert not what_if_notes.kept(study.revised(confidence=0.99), about)
     later = InventoryModel(study.model.spec.changed(lead_time=1))
     assert not what_if_notes.kept(study.restarted(later, seed=2).revised(seed=1), about)
+    note = json.loads(what_if_notes.results_note(found))
     stray = note | {"scenarios": [note["scenarios"][0] | {"findings": {}}]}
-    for damaged in (None, [], "text", note | {"scenarios": []}, note | {"ladders": 3}, stray):
+    texts = map(json.dumps, [note | {"scenarios": []}, note | {"ladders": 3}, stray])
+    for damaged in (None, [], "text", note, *texts):
         study.notes = {what_if_notes.RESULTS: damaged, what_if_notes.SCENARIOS: [damaged]}
         assert what_if_notes.kept_summary(study, SAMPLE_LIMITS) is None
         assert {"demand": 0.2} in what_if_notes.scenarios(study)
@@ -247,6 +256,10 @@ def test_the_page_runs_unasked_and_follows_the_amounts(picked, opened):
     page.text_input("what_if_lead_time").set_value("-1")
     assert "must be from 0" in settled().error[0].value
     assert page.text_input("what_if_lead_time").value == "-1"
+    workspace.choose(0)
+    assert "selected policy" in settled().markdown[1].value
+    next(one for one in page.button if one.label == "Try the pick instead").click()
+    assert "The pick" in settled().markdown[1].value
     workspace.set_limits({"stockout": 0.0001})
     assert not settled().table
 

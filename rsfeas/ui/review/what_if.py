@@ -58,6 +58,10 @@ def section(workspace: Workspace, here: Outcome) -> None:
         with status:
             _offer_policies(workspace)
         return
+    if about.role == what_if_notes.SELECTED and here.certified:
+        amounts.button(
+            "Try the pick instead", on_click=workspace.note, args=(what_if_notes.CHOSEN, None)
+        )
     # Read first, or a job that ended in between would look as if it had been stopped.
     is_running = runs.busy
     found = what_if_notes.kept(study, about)
@@ -100,7 +104,7 @@ def _get_results(
 ) -> None:
     study = workspace.study
     start = partial(_start, workspace, runs, about, asked)
-    if runs.job is None and is_quick(study) and runs.too_slow != question_of(study):
+    if runs.job is None and is_quick(study, about.policy) and runs.too_slow != question_of(study):
         start(unasked=True)
         is_running = True
     if runs.job and is_running:
