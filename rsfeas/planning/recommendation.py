@@ -76,9 +76,9 @@ class Recommendation:
         words = f"Choose {best.policy}: {best.rule}."
         if current and current.policy == best.policy:
             return f"{words} It is the current policy."
-        words += f" It costs about {_rounded(best.cost)} {self.span}"
+        words += f" It costs about {figure_words(best.cost)} {self.span}"
         if current and current.runs:
-            words += f", against about {_rounded(current.cost)} for the current policy"
+            words += f", against about {figure_words(current.cost)} for the current policy"
         return f"{words}."
 
     @property
@@ -217,16 +217,16 @@ def _cells(one: Performance) -> list[str]:
     # With no event seen, three in the runs is the usual 95% bound.
     unseen = f"under {percent(min(3 / max(one.runs, 1), 1), 2)}"
     cells = [f"about {percent(chance, 2)}" if chance else unseen for chance in one.chances.values()]
-    figures = [_rounded(one.cost), _share(one.fill_rate), _rounded(one.average_stock)]
+    figures = [figure_words(one.cost), share_words(one.fill_rate), figure_words(one.average_stock)]
     cells += [f"about {figure}" for figure in (*figures, amount(one.orders, 2))]
     return [capital(one.meets_limits), *(cell if one.runs else "" for cell in cells)]
 
 
-def _rounded(value: float) -> str:
+def figure_words(value: float) -> str:
     """Three significant digits, since finer ones are noise."""
     return amount(float(f"{value:.3g}"), 3)
 
 
-def _share(share: float) -> str:
+def share_words(share: float) -> str:
     """Never 100% while some demand went unmet."""
     return percent(min(share, 0.999) if share < 1 else share, 3)

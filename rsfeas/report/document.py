@@ -1,38 +1,28 @@
 """The HTML report of a study."""
 
-import json
-import secrets
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from rsfeas.charts import theme
-from rsfeas.charts.cost_risk import cost_risk_chart, needs_cost_risk
-from rsfeas.charts.fan import fan_chart
-from rsfeas.charts.intervals import interval_chart
-from rsfeas.charts.limit_map import limit_map_chart
-from rsfeas.charts.price import price_chart
 from rsfeas.charts.stock_path import stock_path
-from rsfeas.charts.verdict_map import verdict_map
 from rsfeas.core.atomic import write_whole
 from rsfeas.core.errors import InputError
 from rsfeas.criteria import amount, limit_words
 from rsfeas.criteria.judge import FEASIBLE
-from rsfeas.models.inventory import InventoryModel
-from rsfeas.models.inventory.fitted import Fitted
 from rsfeas.planning.backtest import Backtest, fits
-from rsfeas.planning.recommendation import Recommendation, recommendation
-from rsfeas.report import facts
+from rsfeas.planning.recommendation import Recommendation
+from rsfeas.report import estimates, facts, figures
+from rsfeas.report.answer import answer_at
+from rsfeas.report.sliders import slider_table
 from rsfeas.report.templates import rendered
-from rsfeas.review import comparison, costs, explanation, notes, steps
+from rsfeas.review import comparison, costs, notes
 from rsfeas.review.comparison import Outcome
-from rsfeas.review.limit_map import limit_map
-from rsfeas.review.price import price_between
 from rsfeas.searching.finalists import SCOPE, Finalists
 from rsfeas.selection.pick import Pick
-from rsfeas.study import Limits, Study, StudyView, promises
+from rsfeas.study import Limits, Study, StudyView
 from rsfeas.wording import sentences
 from rsfeas.wording.assumptions import data_warnings
 from rsfeas.wording.history import pass_rows
@@ -40,9 +30,8 @@ from rsfeas.wording.text import capital
 
 MOST_LISTED = 25
 MOST_PASSES = 60
-MOST_PRICES = 4
-# A fixed width that fits A4 and Letter, because a printer does not wait for a chart to resize.
-_WIDTH, _HEIGHT = 660, 370
+_MOST_COLUMNS = 7
+_LONGEST_CELL = 45
 
 Plain = dict[str, Any]
 
@@ -68,94 +57,89 @@ def write_report(
 def report_html(
     live: Study, limits: Limits | None = None, backtest: Backtest | None = None
 ) -> bytes:
-    from plotly.offline import get_plotlyjs
-
     study, settings = live.snapshot(), live.settings
-    limits, decided = facts.limits_of(study, limits), notes.decision(study)
+    limits, finalists = facts.limits_of(study, limits), Finalists.of(study)
     picked_freely = any(past.kind == "best" for past in study.passes)
     if limits or (settings.constraints and not picked_freely):
-        content = _with_limits(study, facts.require_limits(study, limits), backtest)
+        content = _with_limits(study, facts.require_limits(study, limits), finalists, backtest)
     else:
-        content = _without_limits(study, live.latest_pick())
-    if found := Finalists.of(study):
-        content["answer"] += found.qualifications(limits)
-        content["promises"] = [*content["promises"], SCOPE]
-    passes = pass_rows(settings, study.passes_so_far())
-    content |= {
-        "title": facts.title(study),
-        "decision": decided and (comparison.decision_words(study, decided), decided.note),
-        "passes": passes[-MOST_PASSES:],
-        "earlier_passes": max(len(passes) - MOST_PASSES, 0),
-        "data_warnings": data_warnings(study.model),
-        "assumptions": facts.assumptions(study),
-        "provenance": facts.provenance(study),
-    }
+        content = _without_limits(study, live.latest_pick(), finalists)
+    if finalists:
+        content["promises"].append(SCOPE)
+    passes, decided = pass_rows(settings, study.passes_so_far()), notes.decision(study)
     return rendered(
         "report.html",
         **content,
+        title=facts.title(study),
+        decision=decided and (comparison.decision_words(study, decided), decided.note),
+        earlier_decisions=[one for one in notes.decisions(study) if one.standing != "current"],
+        passes=passes[-MOST_PASSES:],
+        earlier_passes=max(len(passes) - MOST_PASSES, 0),
+        data_warnings=data_warnings(study.model),
+        assumptions=facts.assumptions(study),
+        provenance=facts.provenance(study),
         about_the_model=sentences.ABOUT_THE_MODEL,
-        plotly=get_plotlyjs() if content.get("charts") else "",
-        config=theme.PLOTLY_CONFIG,
-        nonce=secrets.token_hex(16),
+        about_estimates=estimates.STANDING,
+        most_listed=MOST_LISTED,
     )
 
 
-def _without_limits(study: StudyView, pick: Pick | None) -> Plain:
+def _without_limits(study: StudyView, pick: Pick | None, finalists: Finalists | None) -> Plain:
     if pick is None or pick.status != "selected":
         pick = study.known_best()
     words = sentences.pick_headline(pick, study.settings.objective, study.model.noun)
-    return {"answer": [words], "promises": _pick_promise(pick)}
-
-
-def _pick_promise(pick: Pick | None) -> list[str]:
-    return [pick.promise] if pick and pick.promise else []
-
-
-def _with_limits(study: StudyView, limits: dict[str, float], backtest: Backtest | None) -> Plain:
-    model, settings = study.model, study.settings
-    here = comparison.outcome(study, notes.Position("", limits))
-    answer, outcomes = here.answer, comparison.compare(study)
-    lines = [comparison.choice_words(study, here), sentences.headline(answer, model.noun)]
-    lines = lines if here.certified else lines[::-1]
-    if found := recommendation(study, answer, here.pick, backtest):
-        assert here.pick is not None
-        chosen = sentences.pick_headline(
-            here.pick, settings.objective, model.noun, close_calls=False
-        )
-        lines = [f"{found.headline}.", found.notes, f"{chosen} {lines[1]}"]
-    if here.pick and settings.objective:
-        lines.append(sentences.close_call_words(here.pick, settings.objective))
-    if answer.all_ruled_out:
-        moves = study.known_relaxations(limits)
-        lines += [sentences.relaxation_words(settings, model.names, move) for move in moves]
-    if model.current is not None and not found:
-        told = explanation.verdict_words(study, here, model.index(model.current))
-        lines.append(f"The current {model.noun[0]}: {told}")
-    covered = answer.guarantee.covered
-    promised = [answer.guarantee.words, *_pick_promise(here.pick), *facts.meanings(study, limits)]
-    content = {
-        "answer": [line for line in lines if line],
-        "warning": "" if covered else answer.guarantee.words,
-        "limits": [capital(limit_words(settings.constraints[n], v)) for n, v in limits.items()],
-        "promises": (promised if covered else [answer.guarantee.words]) + answer.notes,
-        "close_calls": sentences.close_call_details(here.pick, settings, limits)
-        if here.pick
-        else [],
-        "cleared": _cleared(study, here),
-        "more_cleared": max(len(answer.feasible) - MOST_LISTED, 0),
-        "nouns": model.noun[1],
-        "charts": _charts(study, here) if study.replications else [],
+    return {
+        "answer": [words, *(finalists.qualifications({}) if finalists else [])],
+        "promises": [pick.promise] if pick.promise else [],
+        "expected": estimates.expected(study, pick),
     }
-    if found:
-        content |= _recommended(found)
-    if outcomes:
-        choice = comparison.common_choice(study, outcomes)
-        content |= {
-            "common_ground": f"{comparison.common_ground(study, outcomes)} {choice}",
-            "position_names": [one.position.name for one in outcomes],
-            "position_rows": comparison.rows(study, outcomes),
-        }
+
+
+def _with_limits(
+    study: StudyView,
+    limits: dict[str, float],
+    finalists: Finalists | None,
+    backtest: Backtest | None,
+) -> Plain:
+    settings, answer = study.settings, answer_at(study, limits, finalists, backtest)
+    here, screening = answer.outcome, answer.outcome.answer
+    meanings = [] if answer.warning else facts.meanings(study, limits)
+    content = {
+        "answer": answer.lines,
+        "warning": answer.warning,
+        "limits": [capital(limit_words(settings.constraints[n], v)) for n, v in limits.items()],
+        "whose_limits": facts.whose_limits(study, limits),
+        "other_limits": facts.other_limits(study, limits),
+        "departure": facts.departure(study, here),
+        "promises": [*answer.promises, *meanings, *screening.notes],
+        "close_calls": here.pick and sentences.close_call_details(here.pick, settings, limits),
+        "expected": estimates.expected(study, here.pick),
+        "cleared": _cleared(study, here),
+        "more_cleared": max(len(screening.feasible) - MOST_LISTED, 0),
+        "nouns": study.model.noun[1],
+    }
+    if answer.recommendation:
+        content |= _recommended(answer.recommendation)
+    if outcomes := comparison.compare(study):
+        content |= _positions(study, outcomes)
+    if study.replications:
+        content |= _drawn(study, here, slider_table(study, limits, answer))
     return content
+
+
+def _drawn(study: StudyView, here: Outcome, sliders: Plain | None) -> Plain:
+    from plotly.offline import get_plotlyjs
+
+    prices = figures.price_charts(study, here.position.limits)
+    charts = figures.other_charts(study, here)
+    plotted = [chart["figure"] for chart in prices + charts if "figure" in chart]
+    own_script = Path(__file__).with_name("report.js").read_text(encoding="utf-8")
+    return {
+        "prices": prices,
+        "charts": charts,
+        "data": {"sliders": sliders, "figures": plotted, "config": theme.PLOTLY_CONFIG},
+        "scripts": [get_plotlyjs(), own_script],
+    }
 
 
 def _recommended(found: Recommendation) -> Plain:
@@ -164,6 +148,19 @@ def _recommended(found: Recommendation) -> Plain:
         "recommendation": found,
         "stock_path": stock_path(test, 230) if test and test.policy else "",
         "levels": [] if levels is None else levels.map(amount, digits=12).to_dict("records"),
+    }
+
+
+def _positions(study: StudyView, outcomes: list[Outcome]) -> Plain:
+    """A row each, since forty columns fit no page. Long entries go on lines below it."""
+    rows, choice = comparison.rows(study, outcomes), comparison.common_choice(study, outcomes)
+    brief = [row for row in rows if row[0] != "Note" and max(map(len, row[1:])) <= _LONGEST_CELL]
+    columns = brief[:_MOST_COLUMNS]
+    return {
+        "common_ground": f"{comparison.common_ground(study, outcomes)} {choice}",
+        "position_names": [one.position.name for one in outcomes],
+        "position_columns": columns,
+        "position_lines": [row for row in rows if row not in columns],
     }
 
 
@@ -182,48 +179,3 @@ def _cleared(study: StudyView, here: Outcome) -> list[dict[str, str]]:
             row[capital(objective.words)] = costs.cost_words(objective, cost)
         rows.append(row)
     return rows
-
-
-def _charts(study: StudyView, here: Outcome) -> list[Plain]:
-    model, objective, limits = study.model, study.settings.objective, here.position.limits
-    axes = {name: steps.meeting_steps(study, name, limit) for name, limit in limits.items()}
-    charts = []
-    if isinstance(model, InventoryModel) and isinstance(demand := model.spec.demand, Fitted):
-        fan = fan_chart(demand, model.spec.horizon, model.spec.period, 300)
-        charts.append(_chart("Past sales, and the futures that were planned for", "", fan))
-    for name, values in list(axes.items())[:MOST_PRICES]:
-        ends = steps.comparison(study.settings.constraints[name], values, limits[name])
-        price = price_between(study, limit_map(study, {name: values}, limits), list(ends))
-        figure = price_chart(model, price, 320)
-        charts.append(_chart(f"The price of caution on {name}", price.words, figure))
-    found = limit_map(study, dict(list(axes.items())[:2]), limits)
-    held = f"Held: {sentences.limits_words(study.settings, found.held)}. " if found.held else ""
-    held += "" if found.table.guarantee.covered else found.table.guarantee.words
-    views = {f"How many {model.noun[1]} are cleared at other limits": False}
-    if objective:
-        views[f"Which is {promises.best_word(objective)} at other limits"] = True
-    for title, by_cheapest in views.items():
-        marked = notes.positions(study)
-        figure = limit_map_chart(
-            model, found, limits, by_cheapest=by_cheapest, positions=marked, height=_HEIGHT
-        )
-        key = "A pale area is only the best estimate among those cleared so far. "
-        charts.append(_chart(title, key + held if by_cheapest else held, figure))
-    pick = here.pick.best if here.pick and here.certified else None
-    if needs_cost_risk(study):
-        every = cost_risk_chart(study, here.answer, next(iter(limits)), pick=pick, height=_HEIGHT)
-    else:
-        every = verdict_map(model, here.answer, pick=pick, height=_HEIGHT)
-    evidence = interval_chart(model, here.answer, pick=pick, height=_HEIGHT)
-    drawings = {f"Every {model.noun[0]} at these limits": every, "The evidence": evidence}
-    return charts + [{"title": title, "drawing": one} for title, one in drawings.items()]
-
-
-def _chart(title: str, words: str, figure: go.Figure) -> Plain:
-    plain = json.loads(figure.to_json())
-    # Once Streamlit is imported, the default template holds placeholders for its theme's colours.
-    axis = {"automargin": True, "gridcolor": "#E3E8EE"}
-    font = {"family": "system-ui, sans-serif", "color": "#1C2530"}
-    template = {"layout": {"font": font, "xaxis": axis, "yaxis": axis}}
-    plain["layout"] |= {"template": template, "width": _WIDTH}
-    return {"title": title, "words": words, "figure": plain}

@@ -8,8 +8,11 @@ from rsfeas.core.errors import InputError
 from rsfeas.criteria import amount, percent
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.saved import AS_IT_WAS
+from rsfeas.models.system_settings import system_settings
+from rsfeas.models.table import TableModel
 from rsfeas.planning.recommendation import steady_estimates
 from rsfeas.review import notes
+from rsfeas.review.comparison import Outcome
 from rsfeas.searching.finalists import SCOPE, Finalists
 from rsfeas.study import Limits, Study, StudyView
 from rsfeas.study.library import study_name
@@ -18,22 +21,64 @@ from rsfeas.wording import assumptions as assumed
 from rsfeas.wording import sentences
 from rsfeas.wording.text import capital
 
+_MOST_VALUES = 8
+
 
 def limits_of(study: StudyView, given: Limits | None) -> dict[str, float]:
     """The given limits; else the decision's, the sliders', the last pass's, or the model's own."""
     if given:
         return study.settings.limits(given)
     decided = notes.decision(study)
-    asked = [
+    declared = notes.noted_limits(study, dict(study.model.question.limits))
+    known = (decided and decided.limits, page_limits(study), *asked_limits(study), declared)
+    return next((limits for limits in known if limits), {})
+
+
+def page_limits(study: StudyView) -> dict[str, float]:
+    """Where the dashboard's sliders stand, if they were ever moved."""
+    return notes.noted_limits(study, study.notes.get("limits"))
+
+
+def asked_limits(study: StudyView) -> list[dict[str, float]]:
+    """Those of each pass that somebody ran with one threshold a constraint, the latest first."""
+    asked = (
         {name: values[0] for name, values in past.thresholds.items()}
         for past in reversed(study.passes)
-        if all(len(values) == 1 for values in past.thresholds.values())
-    ]
-    declared = dict(study.model.question.limits)
-    for noted in (decided and decided.limits, study.notes.get("limits"), *asked, declared):
-        if limits := notes.noted_limits(study, noted):
-            return limits
-    return {}
+        if not past.unasked and all(len(values) == 1 for values in past.thresholds.values())
+    )
+    return [notes.noted_limits(study, limits) for limits in asked]
+
+
+def whose_limits(study: StudyView, limits: Limits) -> str:
+    decided = notes.decision(study)
+    return (
+        "the limits of the decision"
+        if decided and decided.limits == limits
+        else "the limits of this report"
+    )
+
+
+def other_limits(study: StudyView, limits: Limits) -> list[str]:
+    """Why the decision, or the Review page, may say something other than a hand-out at `limits`."""
+    decided, sliders, lines = notes.decision(study), page_limits(study), []
+    if decided and decided.limits != limits:
+        lines.append("These are not the limits of the decision.")
+    if sliders and sliders != limits:
+        lines.append(
+            "When this was made, the Review page's sliders stood at other limits, so its answer "
+            f"may differ: {sentences.limits_words(study.settings, sliders)}."
+        )
+    return lines
+
+
+def departure(study: StudyView, here: Outcome) -> str:
+    """That the decision, at these very limits, was for a system other than their pick; or ""."""
+    decided, limits = notes.decision(study), here.position.limits
+    if not (decided and decided.system and decided.limits == limits and here.pick and here.certified):
+        return ""
+    if decided.system == str(here.pick.best):
+        return ""
+    return f"That is not the study's own pick at those limits, which is {here.pick.best}."
 
 
 def require_limits(study: StudyView, given: Limits | None) -> dict[str, float]:
@@ -60,11 +105,35 @@ def meanings(study: StudyView, limits: Limits) -> list[str]:
 
 
 def assumptions(study: StudyView) -> list[tuple[str, str]]:
-    """Those of an inventory model. What any other assumes, only its author knows."""
+    """All of an inventory model's. Of any other, only what the study itself takes for granted."""
     model = study.model
-    if not isinstance(model, InventoryModel):
-        return []
-    return list(assumed.assumptions(model.spec).items())
+    if isinstance(model, InventoryModel):
+        return list(assumed.assumptions(model.spec).items())
+    source = (
+        "The runs come from a Python model. What it assumes, such as demand, delays and costs, is "
+        "in its code, which only its author can vouch for."
+    )
+    if isinstance(model, TableModel):
+        fewest, most = model.available.min(), model.available.max()
+        each = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+        source = (
+            f"The runs were read from {model.title}: {each} for each {model.noun[0]}. What their "
+            "simulator assumes, such as demand, delays and costs, is not in the file."
+        )
+    runs = (
+        f"The runs of each {model.noun[0]} are taken to be independent repeats of one experiment."
+    )
+    topics = [("Source", source), ("Runs", runs)]
+    if settings := system_settings(model):
+        topics.append(("Settings", "; ".join(_setting(*one) for one in settings.items()) + "."))
+    return topics
+
+
+def _setting(name: str, values: list[str]) -> str:
+    *others, last = dict.fromkeys(values)
+    if len(others) >= _MOST_VALUES:
+        return f"{name} takes {len(others) + 1:,} values"
+    return f"{name} is {', '.join(others)} or {last}" if others else f"{name} is always {last}"
 
 
 def provenance(study: StudyView) -> list[tuple[str, str]]:

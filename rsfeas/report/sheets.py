@@ -15,7 +15,8 @@ import pandas as pd
 from rsfeas.core.atomic import write_whole
 from rsfeas.core.errors import InputError, require_choice
 from rsfeas.planning.recommendation import recommendation
-from rsfeas.report import facts
+from rsfeas.report import estimates, facts
+from rsfeas.report.prices import prices
 from rsfeas.review import comparison, notes
 from rsfeas.study import Limits, Study, StudyView
 from rsfeas.study.results import VerdictTable
@@ -69,10 +70,19 @@ def verdicts_excel(study: StudyView, limits: Limits | None = None) -> bytes:
     if size >= EXCEL_ROWS:
         raise InputError(f"{size:,} verdicts are more than an Excel sheet holds. Use CSV.")
     passes = pass_rows(study.settings, study.passes_so_far())
-    sheets: dict[str, Rows] = {"Summary": _summary(study, limits), "Verdicts": _verdict_rows(table)}
+    here = comparison.outcome(study, notes.Position("At the limits", limits))
+    sheets: dict[str, Rows] = {"Summary": _summary(study, here), "Verdicts": _verdict_rows(table)}
+    if found := recommendation(study, here.answer, here.pick):
+        sheets["Recommendation"] = [*found.rows, *_below(found.rows, found.footnote)]
+    if expected := estimates.expected(study, here.pick):
+        sheets["What to expect"] = _expected_rows(expected)
+    if study.replications:
+        sheets["Price"] = _price_rows(study, limits)
     if outcomes := comparison.compare(study):
         header = ["", *(one.position.name for one in outcomes)]
         sheets["Positions"] = [header, *comparison.rows(study, outcomes)]
+    if decisions := notes.decisions(study):
+        sheets["Decisions"] = _decision_rows(study, decisions)
     if passes:
         sheets["Passes"] = [list(passes[0]), *(list(row.values()) for row in passes)]
     sheets["About"] = _about(study, limits, table)
@@ -99,10 +109,9 @@ def _verdict_rows(table: VerdictTable) -> Rows:
     return frame_rows(table.verdicts.assign(guarantee=table.guarantee.basis))
 
 
-def _summary(study: StudyView, limits: Limits) -> Rows:
+def _summary(study: StudyView, here: comparison.Outcome) -> Rows:
     """A row a system: its verdict at the limits and for each position, and its estimates."""
     model, settings = study.model, study.settings
-    here = comparison.outcome(study, notes.Position("At the limits", dict(limits)))
     columns: list[tuple[str, Iterable[Any]]] = [(capital(model.noun[0]), model.systems)]
     columns += [
         (
@@ -111,16 +120,50 @@ def _summary(study: StudyView, limits: Limits) -> Rows:
         )
         for one in (here, *comparison.compare(study))
     ]
-    estimates = [
+    estimated = [
         (settings.constraints[name].words, interval.estimate)
         for name, interval in here.answer.intervals.items()
     ]
     if objective := settings.objective:
-        estimates.append((objective.words, study.objective_means()))
-    columns += [(f"Estimated {words}", values) for words, values in estimates]
+        estimated.append((objective.words, study.objective_means()))
+    columns += [(f"Estimated {words}", values) for words, values in estimated]
     columns.append(("Replications", here.answer.counts))
     header, cells = zip(*columns, strict=True)
     return [header, *zip(*cells, strict=True)]
+
+
+def _below(rows: Sequence[Sequence[Any]], words: str) -> Rows:
+    """A footnote, a row apart from its table."""
+    return [[""] * len(rows[0]), [words] + [""] * (len(rows[0]) - 1)]
+
+
+def _expected_rows(expected: list[estimates.Expected]) -> Rows:
+    rows: Rows = [["Of", "Name", "Measure", "Estimate", "Two standard errors", "Runs", "In words"]]
+    for one in expected:
+        rows += [
+            [one.role, one.system, measure, value, margin, one.runs, words]
+            for measure, value, margin, words in one.estimates
+        ]
+    return rows + _below(rows, estimates.STANDING)
+
+
+def _price_rows(study: StudyView, limits: dict[str, float]) -> Rows:
+    objective = study.settings.objective
+    change = f"Estimated change in {objective.words}" if objective else "Estimated change"
+    rows: Rows = [["Price of caution", "Constraint", "From", "To", change, "The other limits"]]
+    for price, basis, _ in prices(study, limits):
+        extra = "" if price.extra is None else price.extra
+        rows.append([price.words, price.name, price.loose, price.tight, extra, basis])
+    return rows
+
+
+def _decision_rows(study: StudyView, decisions: list[notes.Decision]) -> Rows:
+    noun = capital(study.model.noun[0])
+    rows: Rows = [["Date", "Standing", noun, "Limits", "Note", "In words"]]
+    for one in decisions:
+        words = comparison.decision_words(study, one)
+        rows.append([one.date, capital(one.standing), one.system or "", one.terms, one.note, words])
+    return rows
 
 
 def _about(study: StudyView, limits: Limits, table: VerdictTable) -> Rows:
@@ -132,6 +175,7 @@ def _about(study: StudyView, limits: Limits, table: VerdictTable) -> Rows:
     rows: Rows = [
         ("Study", facts.title(study)),
         ("Limits", sentences.limits_words(study.settings, limits)),
+        *(("", words) for words in facts.other_limits(study, limits)),
         ("Answer", f"{headline} {choice}".strip()),
         *(("Turned down as too close", words) for words in close),
         *([("Back-test", found.backtest_words)] if found and found.backtest_words else []),
@@ -141,7 +185,8 @@ def _about(study: StudyView, limits: Limits, table: VerdictTable) -> Rows:
         *(("", words) for words in (*facts.meanings(study, limits), *table.notes)),
     ]
     if decided := notes.decision(study):
-        rows += [("Decision", comparison.decision_words(study, decided)), ("", decided.note)]
+        rows.append(("Decision", comparison.decision_words(study, decided)))
+        rows += [("", words) for words in (facts.departure(study, here), decided.note) if words]
     return [*rows, *facts.assumptions(study), *facts.provenance(study)]
 
 

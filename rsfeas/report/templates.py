@@ -1,5 +1,7 @@
 """Filling a report's template. Jinja escapes every text, and `head.html` forbids any request."""
 
+import base64
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -13,4 +15,10 @@ def rendered(template: str, **content: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["script_hash"] = _script_hash
     return environment.get_template(template).render(content).encode("utf-8", "replace")
+
+
+def _script_hash(script: str) -> str:
+    """A browser runs only the scripts that the report's policy names in this way."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
