@@ -118,7 +118,9 @@ def _estimate(measure: str, value: float, margin: float, about: str) -> Estimate
     """`about` is rounded as on the pages, often more coarsely than the runs would allow."""
     figure = _NUMBER.search(about)
     if math.isnan(margin) or figure is None:
-        return Estimate(measure, value, margin, f"{about}, from too few or too alike runs to bound it")
+        return Estimate(
+            measure, value, margin, f"{about}, from too few or too alike runs to bound it"
+        )
     scale, unit = (100, "%") if about.endswith("%") else (1, "")
     rounding = abs(scale * abs(value) - float(figure[0].replace(",", "")))
     off = sentences.roughly(scale * margin + rounding)

@@ -74,7 +74,9 @@ def other_limits(study: StudyView, limits: Limits) -> list[str]:
 def departure(study: StudyView, here: Outcome) -> str:
     """That the decision, at these very limits, was for a system other than their pick; or ""."""
     decided, limits = notes.decision(study), here.position.limits
-    if not (decided and decided.system and decided.limits == limits and here.pick and here.certified):
+    if not (
+        decided and decided.system and decided.limits == limits and here.pick and here.certified
+    ):
         return ""
     if decided.system == str(here.pick.best):
         return ""

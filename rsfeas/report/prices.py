@@ -21,9 +21,10 @@ class Quoted(NamedTuple):
 def prices(study: StudyView, limits: dict[str, float]) -> list[Quoted]:
     """The priced limit's; the page's, if its sliders give another; and other limits', if known."""
     first = priced_name(study, limits)
-    others = [noted_price(study, limits, name) for name in limits if name != first]
+    names = [name for name in limits if name != first][: _MOST_PRICES - 1]
+    others = [noted_price(study, limits, name) for name in names]
     others = [one for one in others if one.is_answered or has_chosen_pair(study, one.name)]
-    found = [noted_price(study, limits), *others][:_MOST_PRICES]
+    found = [noted_price(study, limits), *others]
     quoted = [Quoted(price, _held_words(study, price)) for price in found]
     if sliders := facts.page_limits(study):
         shown = noted_price(study, sliders)

@@ -1,15 +1,16 @@
-"""The report's sliders: their steps, and the answer at every combination of them.
+"""The report's sliders: their stops, and the answer at every combination of them.
 
 Each answer is worked out here as the Review page would, so `report.js` only looks it up.
 """
 
-import math
+import time
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from rsfeas.charts import theme
+from rsfeas.criteria.judge import INFEASIBLE
 from rsfeas.report import facts
 from rsfeas.report.answer import Answer, answer_at
 from rsfeas.review import costs, notes, steps
@@ -23,11 +24,10 @@ from rsfeas.wording.text import capital
 Axes = dict[str, list[float]]
 
 MOST_ANSWERS = 1000
-_SYSTEMS_A_DOUBLING = 2000
-"""With this many systems, an answer takes twice as long as with a few."""
-_MOST_STEPS = 40
-_MOST_PARTNERS = 3
-_LATEST_PASSES = 20
+MOST_SECONDS = 3.0
+"""Of processor time, after which no stop is added. One answer takes from 2 ms to about a second."""
+_MOST_STOPS = 40
+_FIRST_MARKS = 4
 _MOST_NAMED = 6
 _STANDINGS = {"feasible": "Settled", "infeasible": "None cleared", "undecided": "Undecided"}
 
@@ -37,18 +37,33 @@ def slider_table(study: StudyView, limits: dict[str, float], own: Answer) -> dic
 
     own: The answer at `limits`.
     """
-    axes, finalists = slider_steps(study, limits), Finalists.of(study)
-    if all(len(values) == 1 for values in axes.values()):
-        return None
+    finalists, marks = Finalists.of(study), _marks(study, limits)
+    offered = {
+        name: _in_order(_settled(study, limits, name, marks[name]), marks[name]) for name in limits
+    }
     # Most answers share most of their sentences and tables, so each is held once.
     places: dict[Any, int] = {}
-    answers = []
-    for values in product(*axes.values()):
-        at = dict(zip(axes, values, strict=True))
-        answer = own if at == limits else answer_at(study, at, finalists)
+
+    def entry(answer: Answer) -> list[int]:
         parts = _parts(study, answer, own) + ([("promise", SCOPE)] if finalists else [])
         shown = [places.setdefault(part, len(places)) for part in parts if part[1]]
-        answers.append([list(_STANDINGS).index(_standing(answer)), *shown])
+        return [list(_STANDINGS).index(_standing(answer)), *shown]
+
+    axes = {name: [limit] for name, limit in limits.items()}
+    answers, deadline = {tuple(limits.values()): entry(own)}, time.thread_time() + MOST_SECONDS
+    # The sliders take turns to gain a stop, so that every combination so far has its answer.
+    for place, name in product(range(1, _MOST_STOPS), limits):
+        is_full = len(answers) * (1 + 1 / place) > MOST_ANSWERS or time.thread_time() > deadline
+        if is_full or place >= len(offered[name]):
+            continue
+        stop = offered[name][place]
+        for values in product(*(axes | {name: [stop]}).values()):
+            answers[values] = entry(
+                answer_at(study, dict(zip(axes, values, strict=True)), finalists)
+            )
+        axes[name] = sorted([*axes[name], stop])
+    if len(answers) == 1:
+        return None
     return {
         "sliders": [_slider(study, name, axes[name], limit) for name, limit in limits.items()],
         "standings": [
@@ -56,67 +71,49 @@ def slider_table(study: StudyView, limits: dict[str, float], own: Answer) -> dic
             for verdict, words in _STANDINGS.items()
         ],
         "parts": list(places),
-        "answers": answers,
+        "answers": [answers[values] for values in product(*axes.values())],
     }
 
 
-def slider_steps(study: StudyView, limits: dict[str, float]) -> Axes:
-    """Each constraint's limit and its settled thresholds, thinned to bound the combinations."""
-    if not study.replications:
-        return {name: [limit] for name, limit in limits.items()}
-    marks = _marks(study, limits)
-    mapped = {name: steps.meeting_steps(study, name, *marks[name]) for name in limits}
-    settled = {name: _settled(study, limits, mapped, name, marks[name]) for name in limits}
-    most = MOST_ANSWERS / (1 + len(study.model.names) / _SYSTEMS_A_DOUBLING)
-    sizes = dict.fromkeys(limits, 1)
-    for size, name in product(range(2, _MOST_STEPS + 1), limits):
-        if size <= len(settled[name]) and math.prod((sizes | {name: size}).values()) <= most:
-            sizes[name] = size
-    return {name: _thinned(settled[name], marks[name], sizes[name]) for name in limits}
-
-
 def _marks(study: StudyView, limits: dict[str, float]) -> Axes:
-    """The thresholds that a reader will look for, the likeliest first."""
+    """The thresholds that a reader will look for: the report's own, and then the likeliest."""
     price = noted_price(study, limits)
     named = [limits, facts.page_limits(study), {price.name: price.tight}, {price.name: price.loose}]
     named += [one.limits for one in notes.decisions(study)]
     named += [one.limits for one in notes.positions(study)]
-    named += facts.asked_limits(study)[:_LATEST_PASSES]
+    named += facts.asked_limits(study)
     return {name: list(dict.fromkeys(one[name] for one in named if name in one)) for name in limits}
 
 
 def _settled(
-    study: StudyView,
-    limits: dict[str, float],
-    mapped: dict[str, Any],
-    name: str,
-    marks: list[float],
+    study: StudyView, limits: dict[str, float], name: str, marks: list[float]
 ) -> list[float]:
-    """Those with an answer on some map through `limits`, or at limits that a pass was run for.
+    """Those that a finished pass had, or that have an answer with the other limits held.
 
-    Of those that clear nothing, only the loosest and the marked are worth a step.
+    Of those that clear nothing even alone, only the loosest and the marked are worth a stop.
     """
-    values, sign = mapped[name], study.settings.constraints[name].sign
+    values = steps.meeting_steps(study, name, *marks)
     line = limit_map(study, {name: values}, limits)
-    others = [other for other in limits if other != name][:_MOST_PARTNERS]
-    maps = [limit_map(study, {name: values, other: mapped[other]}, limits) for other in others]
-    answered = np.zeros(len(values), dtype=bool)
-    for found in (line, *maps):
-        counted = (found.cleared > 0) & (found.undecided == 0)
-        answered |= (found.picked if study.settings.objective else counted).any(axis=0)
-    too_tight = values[line.ruled_out[0]][::sign].tolist()
-    asked = [one[name] for one in facts.asked_limits(study)[:_LATEST_PASSES] if name in one]
-    kept = {limits[name], *values[answered].tolist(), *too_tight[-1:], *asked}
-    return sorted(kept | (set(too_tight) & set(marks)))
+    is_open = line.pick_open if study.settings.objective else line.undecided > 0
+    settled = {limits[name], *values[~is_open[0]].tolist()}
+    for past in study.passes:
+        if past.ending == "finished":
+            settled.update(notes.noted_thresholds(study, past.thresholds)[name])
+    codes = study.known({name: sorted(settled)}).codes[name]
+    too_tight = np.array(sorted(settled))[(codes == INFEASIBLE).all(axis=0)].tolist()
+    needless = set(too_tight[:: study.settings.constraints[name].sign][:-1]) - set(marks)
+    return sorted(settled - needless)
 
 
-def _thinned(values: list[float], marks: list[float], size: int) -> list[float]:
-    """The likeliest marks take up to two thirds of the steps, and the rest are spread out."""
-    places = [values.index(mark) for mark in marks if mark in values][: math.ceil(2 * size / 3)]
-    while len(places) < size:
+def _in_order(values: list[float], marks: list[float]) -> list[float]:
+    """As they become stops: a few marks, and then in turn a mark and the furthest from any."""
+    marked = [values.index(mark) for mark in marks if mark in values]
+    places = marked[:_FIRST_MARKS]
+    while len(places) < min(len(values), _MOST_STOPS):
         distances = np.abs(np.arange(len(values))[:, None] - places).min(axis=1)
         places.append(int(distances.argmax()))
-    return [values[place] for place in sorted(places)]
+        places += [place for place in marked if place not in places][:1]
+    return [values[place] for place in places]
 
 
 def _slider(study: StudyView, name: str, values: list[float], limit: float) -> dict[str, Any]:

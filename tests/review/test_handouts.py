@@ -90,10 +90,13 @@ def test_a_report_without_a_guarantee_says_why_and_recommends_nothing(inventory)
 def test_names_stay_text_in_the_report(hostile):
     page = Page(document.report_html(hostile))
     assert not {"b", "i", "u", "s", "r", "img", "a"} & set(page.tags)
-    assert page.tags.count("script") == 2
+    assert page.tags.count("script") == 3
     for typed in (*HOSTILE, "=2+2 <img src=x>", "=3+3 <img src=x>"):
         assert typed in page.text
-    figures = json.dumps(json.loads(re.search(r"figures = (.*);\n", page.scripts[-1])[1]))
+    assert not set("<>&") & set(page.scripts[0])
+    data = json.loads(page.scripts[0])
+    assert any(HOSTILE[-2] in part for _, part in data["sliders"]["parts"])
+    figures = json.dumps(data["figures"])
     assert set(re.findall(r"<[^>]*>", figures)) <= {"<b>", "</b>", "<br>", "<i>", "</i>"}
     assert "&lt;/script&gt;" in figures
     assert "<i>=late" not in figures
@@ -108,7 +111,7 @@ def test_names_stay_text_in_csv(hostile):
 
 def test_names_stay_text_in_excel(hostile):
     book = openpyxl.load_workbook(io.BytesIO(sheets.verdicts_excel(hostile)))
-    assert book.sheetnames == ["Summary", "Verdicts", "Positions", "Passes", "About"]
+    assert {"What to expect", "Price", "Positions", "Decisions", "About"} < set(book.sheetnames)
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert {cell.data_type for cell in cells} == {"s", "n"}
     assert not any(cell.hyperlink for cell in cells)
