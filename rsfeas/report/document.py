@@ -20,6 +20,7 @@ from rsfeas.report.sliders import slider_table
 from rsfeas.report.templates import rendered
 from rsfeas.review import comparison, costs, notes
 from rsfeas.review.comparison import Outcome
+from rsfeas.review.what_if_notes import kept_summary
 from rsfeas.searching.finalists import SCOPE, Finalists
 from rsfeas.selection.pick import Pick
 from rsfeas.study import Limits, Study, StudyView
@@ -114,6 +115,7 @@ def _with_limits(
         "promises": [*answer.promises, *meanings, *screening.notes],
         "close_calls": here.pick and sentences.close_call_details(here.pick, settings, limits),
         "expected": estimates.expected(study, here.pick),
+        "what_if": kept_summary(study, limits),
         "cleared": _cleared(study, here),
         "more_cleared": max(len(screening.feasible) - MOST_LISTED, 0),
         "nouns": study.model.noun[1],

@@ -18,6 +18,7 @@ from rsfeas.planning.recommendation import recommendation
 from rsfeas.report import estimates, facts
 from rsfeas.report.prices import prices
 from rsfeas.review import comparison, notes
+from rsfeas.review.what_if_notes import kept_summary
 from rsfeas.study import Limits, Study, StudyView
 from rsfeas.study.results import VerdictTable
 from rsfeas.wording import sentences
@@ -78,6 +79,11 @@ def verdicts_excel(study: StudyView, limits: Limits | None = None) -> bytes:
         sheets["What to expect"] = _expected_rows(expected)
     if study.replications:
         sheets["Price"] = _price_rows(study, limits)
+    if tried := kept_summary(study, limits):
+        told = f"{tried.headline} {tried.terms} {tried.footnote}"
+        sheets["What if"] = [*tried.rows, *_below(tried.rows, told)]
+        if tried.breaking_rows:
+            sheets["Breaking points"] = [*tried.breaking_rows]
     if outcomes := comparison.compare(study):
         header = ["", *(one.position.name for one in outcomes)]
         sheets["Positions"] = [header, *comparison.rows(study, outcomes)]
@@ -211,12 +217,18 @@ def add_sheet(book: Any, name: str, rows: Rows) -> None:
     sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
     # The Text format keeps 001 as it is even after the cell is edited.
     as_text = book.add_format({"num_format": "@"})
+    # A long text is wrapped, since the cell beside it would cut it off. Excel shows one of over 255
+    # characters as #### in the Text format.
+    wrapped_text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     for place, row in enumerate(rows):
         for column, cell in enumerate(map(_cell, row)):
             if not isinstance(cell, str):
                 sheet.write_number(place, column, cell)
             elif cell:
-                style = None if len(cell) > 255 else as_text if place else bold
+                style = as_text if place else bold
+                if place and len(cell) > _WIDEST:
+                    style = wrapped if len(cell) > 255 else wrapped_text
                 sheet.write_string(place, column, cell, style)
     for column, cells in enumerate(zip(*rows[:200], strict=True)):
         longest = max(len(cell) if isinstance(cell, str) else 11 for cell in map(_cell, cells))

@@ -40,6 +40,7 @@ def hostile(ladder):
     study = rsfeas.Study(model, {"<i>=late": late}, rsfeas.Minimize("cost", 5, label="<s>cost"))
     study.screen(LIMITS)
     study.best(LIMITS)
+    study.best({"<i>=late": 0.1})
     position = notes.Position(HOSTILE[-2], LIMITS, "=2+2 <img src=x>")
     study.notes["positions"] = notes.with_position(study, position)
     study.notes["decision"] = notes.decision_note(study, HOSTILE[0], LIMITS, "=3+3 <img src=x>")
