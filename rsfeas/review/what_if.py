@@ -209,8 +209,8 @@ class _Inquiry:
             most = affordable_runs(model.spec, _PERIODS_AT_MOST, 20_000, 1_000_000)
         # A rare event or a slow mover may need more, as it did in the study.
         self.most = runs or max(most, 3 * int(study.counts[model.index(policy)]))
-        self.steady = min(steady, self.most)
-        self.beta, self.replications = math.nan, 0
+        self.steady, self.longest_wait = min(steady, self.most), runs or study.budget
+        self.beta, self.replications, self.spent = math.nan, 0, 0
         self.rows: list[Scenario] = []
         self.base_values: Floats | None = None
 
@@ -279,11 +279,17 @@ class _Inquiry:
         also = self.measure.outputs if self.measure else ()
         return Trial(model, self.policy, self.settings, left, self.beta, seed, also)
 
+    def _run(self, trial: Trial, least: int, **rules: bool) -> dict[str, Finding]:
+        most = max(self.most, min(2 * trial.wait, self.longest_wait))
+        found = trial.run(least, most, self.interrupt, **rules)
+        self.replications += trial.runs
+        self.spent += trial.is_spent
+        return found
+
     def _add_row(self, words: str, model: Simulator, changes: dict[str, float], seed: int) -> None:
         found = self._unmoved(changes)
         trial = self._trial(model, found, seed)
-        found |= trial.run(self.steady, self.most, self.interrupt, insist=not self.rows)
-        self.replications += trial.runs
+        found |= self._run(trial, self.steady, insist=not self.rows)
         measure, gap = self._estimate(trial)
         findings = {name: found[name] for name in self.limits}
         row = Scenario(words=words, changes=changes, findings=findings, measure=measure, gap=gap)
@@ -305,8 +311,7 @@ class _Inquiry:
         known, steps = self._unmoved({name: sizes[0]}), []
         for size in sizes if len(known) < len(self.limits) else ():
             trial = self._trial(self._changed({name: size}), known, self._seed(name, str(size)))
-            found = known | trial.run(_FIRST_STEP_RUNS, self.most, self.interrupt, first_break=True)
-            self.replications += trial.runs
+            found = known | self._run(trial, _FIRST_STEP_RUNS, first_break=True)
             broken = tuple(limit for limit in self.limits if found[limit].verdict == BREAKS)
             words = amount_words(self._spec, name, size)
             steps.append(Step(amount=size, words=words, verdict=overall(found), broken=broken))
@@ -322,5 +327,6 @@ class _Inquiry:
             scenarios=tuple(self.rows),
             ladders=tuple(ladders),
             replications=self.replications,
+            spent=self.spent,
             basis=footing.basis_words(assumed(footed, self.settings, self.limits, self.beta)),
         )

@@ -14,7 +14,7 @@ from rsfeas.review import costs
 from rsfeas.review.what_if_verdicts import BREAKS, HOLDS, TOO_CLOSE, Finding, Verdict, overall
 from rsfeas.study.results import Gap
 from rsfeas.study.settings import Settings
-from rsfeas.wording.sentences import ABOUT_THE_MODEL
+from rsfeas.wording.sentences import ABOUT_THE_MODEL, count
 from rsfeas.wording.text import capital
 
 AS_MODELLED = "as modelled"
@@ -75,6 +75,8 @@ class Findings(Record):
     """The base case first."""
     ladders: tuple[Ladder, ...]
     replications: int
+    spent: int
+    """How many scenarios and steps ended for want of runs."""
     basis: str
 
 
@@ -262,6 +264,9 @@ class WhatIf:
             f"“breaks” (✕) here is right. {found.basis} “Too close to call” (◇) means that the "
             "runs showed neither."
         )
+        if found.spent:
+            cases = count(found.spent, ("case", "cases"))
+            words += f" In {cases} the runs allowed were spent, so the limit may not be close."
         if any(ladder.steps for ladder in found.ladders):
             words += " Nothing is claimed between the steps that were tried."
         return (

@@ -74,10 +74,17 @@ class Trial:
         self._store = store = self._sampler.store
         self._judges = {name: one.judge(store, "safe", beta) for name, one in constraints.items()}
         self._ranges = RangeCheck(store, model.names, constraints.values())
+        self.is_spent = False
+        """Whether it ended for want of runs, with a limit that might yet have been decided."""
 
     @property
     def runs(self) -> int:
         return int(self._store.used[self._system])
+
+    @property
+    def wait(self) -> int:
+        """The runs before every limit can have a verdict, since some wait for rare outcomes."""
+        return max((judge.earliest_feasible for judge in self._judges.values()), default=0)
 
     def values(self, output: str) -> Floats:
         return self._store.values(output, self._system)
@@ -95,7 +102,6 @@ class Trial:
         systems, upto = np.array([self._system]), min(least, most)
         growth = _CHEAP_GROWTH if self._model.cheap else _DEAR_GROWTH
         while True:
-            # The judges are valid at checkpoints, wherever the runs then stop.
             counts = next_checkpoint(np.array([upto - 1]))
             if interrupt() or not self._sampler.fetch(systems, counts, interrupt):
                 raise Stopped
@@ -109,7 +115,9 @@ class Trial:
                 verdict == TOO_CLOSE and (insist or not is_near)
                 for verdict, is_near in weighed.values()
             )
-            if not is_open or self.runs >= most or (first_break and BREAKS in verdicts):
+            is_open &= not (first_break and BREAKS in verdicts)
+            if not is_open or self.runs >= most:
+                self.is_spent = is_open
                 return {name: self._finding(name, weighed[name][0]) for name in weighed}
             upto = min(int(growth * self.runs) + 1, most)
 

@@ -158,6 +158,15 @@ def test_a_range_stated_for_the_model_is_not_taken_to_hold_in_a_changed_one():
     assert "approximate" in found.summary().footnote
 
 
+def test_a_wait_for_rare_outcomes_is_allowed_for_and_spent_runs_are_said_to_be():
+    model = KnownModel(1, lambda batch: {"x": batch.normal()})
+    study = rsfeas.Study(model, {"c": rsfeas.Mean("x", 0.1, rarest=1e-4)})
+    waited, cut = (rsfeas.what_if(study, model.names[0], {"c": 5}, {}, runs=n) for n in (None, 500))
+    assert waited.table["verdict"].tolist() == [HOLDS]
+    assert cut.table["verdict"].tolist() == [TOO_CLOSE]
+    assert "runs allowed were spent" in str(cut) and "spent" not in str(waited)
+
+
 def test_labels_stay_text_in_the_picture():
     limited = {"c": rsfeas.Chance("stockout_periods", above=0, label="<img src=x>")}
     chart = breaking_chart(rsfeas.what_if(exact_study(constraints=limited), POLICY, {"c": 0.05}))
