@@ -48,7 +48,7 @@ from rsfeas.study.resuming import ModelChanged
 from rsfeas.study.settings import Limits, Settings, Thresholds
 from rsfeas.study.view import StudyView
 
-DEFAULT_BUDGET = 10_000_000
+DEFAULT_BUDGET, MOST_BUDGET = 10_000_000, 10**9
 _NOT_A_MODEL = "The model must come from Model, load_model or read_replications."
 _IDENTITIES = itertools.count()
 
@@ -115,6 +115,8 @@ class Study(StudyView):
         self.sampler = Sampler(model, settings.seed, settings.crn, executor, settings.outputs)
         self.evidence = resuming.MendableEvidence(model, settings, self.sampler.store)
         self._unasked, self._ceiling = False, math.inf
+        self.is_in_pass = False
+        """Whether the last pass is running. Until it ends, its ending reads "stopped"."""
         self._busy = threading.Lock()
         self._selection: StudySelection | None = None
 
@@ -142,7 +144,7 @@ class Study(StudyView):
 
     @budget.setter
     def budget(self, replications: int) -> None:
-        self._budget = require_count("The budget", replications, least=1, most=10**9)
+        self._budget = require_count("The budget", replications, least=1, most=MOST_BUDGET)
 
     @property
     def time_budget(self) -> float | None:
@@ -526,6 +528,7 @@ class Study(StudyView):
         narrow = selection.narrow if selection else self.settings.width == "narrow"
         self._open_pass(kind, asked, selection.method if selection else "", narrow)
         ending: PassEnding = "stopped"
+        self.is_in_pass = True
         try:
             if not store.runnable and store.limit.sum() <= self.budget:
                 # A table's rows are already paid for, so all of them count.
@@ -555,7 +558,7 @@ class Study(StudyView):
             ):
                 ended = replace(ended, pick=self.model.names[selection.selector.leader])
             with self.saver.around_ending(ended) if self.saver else nullcontext(), store.lock:
-                self.passes[-1] = ended
+                self.passes[-1], self.is_in_pass = ended, False
         return ending
 
     def _within_ranges(self, requests: Iterator[Request]) -> Iterator[Request]:

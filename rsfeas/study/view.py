@@ -185,6 +185,12 @@ class StudyView:
         """About how many more replications each system needs for a pass of this kind."""
         return self.evidence.forecast(self.settings.thresholds(thresholds), self._is_joint(kind))
 
+    def pick_forecast(self, limits: Limits) -> Ints:
+        """About how many more replications each system needs for the comparisons of `best`."""
+        asked = self.settings.thresholds(limits, single=True)
+        with self.evidence.store.lock:
+            return self.evidence.best_feasible(asked).forecast()
+
     def hopeless(self, thresholds: Mapping[str, Any], kind: PassKind = "screen") -> str:
         """Why a pass of this kind at these thresholds may not end within the budget, or ""."""
         asked = self.settings.thresholds(thresholds)

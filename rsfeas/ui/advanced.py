@@ -10,7 +10,7 @@ import streamlit as st
 from rsfeas.core.choices import BANDS, METHODS
 from rsfeas.core.errors import InputError, require_number, require_readable
 from rsfeas.core.typed_numbers import number_text
-from rsfeas.ui import number_boxes, refusals, revising
+from rsfeas.ui import number_boxes, refusals, revising, widgets
 from rsfeas.ui.workspace import TIME_BUDGET, Workspace
 from rsfeas.wording import text
 
@@ -19,16 +19,34 @@ _METHOD_HELP = (
     "random walk. MPB's later passes have no guarantee, and RF's is approximate."
 )
 _BAND_WORDS = {"safe": "Safe: cleared means within the limit", "centred": "Centred on the limit"}
+_DIFFERENCES: dict[str, dict[Any, str]] = {
+    "method": METHODS,
+    "band": {band: f"{band} band" for band in BANDS},
+    "crn": {True: "common random numbers", False: "independent random numbers"},
+}
 
 
 def settings(workspace: Workspace) -> None:
+    """The boxes, under the way back from a new study that one of them has started."""
+    revising.way_back(workspace)
+    boxes(workspace)
+
+
+def boxes(workspace: Workspace) -> None:
     study, now = workspace.study, workspace.study.settings
+    disabled = workspace.busy and not workspace.busy_unasked
 
     def choice(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
-        key = f"setting:{label}"
-        st.session_state[key] = getattr(now, name)
+        value = getattr(now, name)
+        if "options" in options:
+            options["index"] = options["options"].index(value)
+        else:
+            options["value"] = value
         widget(
-            label, key=key, on_change=_revise, args=(name, key), disabled=workspace.busy, **options
+            label,
+            disabled=disabled,
+            **widgets.bound(f"setting:{label}", value, partial(_revise, name)),
+            **options,
         )
 
     def number(
@@ -39,11 +57,12 @@ def settings(workspace: Workspace) -> None:
             change(given)
 
         key = f"setting:{label}"
-        number_boxes.setting(label, number_text(value), read, key=key, disabled=workspace.busy)
+        number_boxes.setting(label, number_text(value), read, key=key, disabled=disabled)
 
     def edit(name: str, part: str, value: Any) -> None:
         edited = replace(now.constraints[name], **{part: value})
-        revising.revise(constraints=now.constraints | {name: edited})
+        difference = f"{part.replace('_', ' ')} {number_text(value)} for {name}"
+        revising.propose(difference, constraints=now.constraints | {name: edited})
 
     methods = {"options": list(METHODS), "format_func": METHODS.get, "help": _METHOD_HELP}
     choice(st.selectbox, "Method", "method", **methods)
@@ -65,11 +84,14 @@ def settings(workspace: Workspace) -> None:
             key="setting:time budget",
             placeholder="None",
             help="A run stops after this long, with nothing lost, and can be resumed.",
-            disabled=workspace.busy,
+            disabled=disabled,
         )
-        number("Seed", now.seed, lambda seed: revising.revise(seed=seed), whole=True)
+        number(
+            "Seed", now.seed, lambda seed: revising.propose(f"seed {seed}", seed=seed), whole=True
+        )
         choice(st.checkbox, "Common random numbers", "crn")
     refusals.show("setting")
+    revising.ask(workspace)
 
 
 def _set_time_budget(workspace: Workspace, typed: str) -> None:
@@ -91,9 +113,9 @@ def _set_confidence(percent: float) -> None:
         raise InputError(
             f"The confidence must be above 50% and below 100%, not {percent:g}%.{slip}"
         )
-    revising.revise(confidence=round(percent / 100, 12))
+    revising.propose(f"{percent:.12g}% confidence", confidence=round(percent / 100, 12))
 
 
 @refusals.kept("setting")
-def _revise(name: str, key: str) -> None:
-    revising.revise(**{name: st.session_state[key]})
+def _revise(name: str, value: Any) -> None:
+    revising.propose(_DIFFERENCES[name][value], **{name: value})

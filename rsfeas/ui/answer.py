@@ -3,18 +3,19 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from rsfeas.charts import theme
 from rsfeas.criteria import limit_words
-from rsfeas.criteria.judge import INFEASIBLE, VERDICT_NAMES
+from rsfeas.criteria.judge import FEASIBLE, VERDICT_NAMES
 from rsfeas.searching.finalists import SCOPE, Finalists
 from rsfeas.selection.pick import Pick
 from rsfeas.study.results import Screening, VerdictTable
-from rsfeas.ui import actions
+from rsfeas.ui import actions, widgets
 from rsfeas.ui.workspace import Workspace
-from rsfeas.wording import sentences, text
+from rsfeas.wording import policies, sentences, text
 from rsfeas.wording.history import pass_rows
 
 _MOST_PASSES = 30
@@ -25,12 +26,28 @@ def relaxations(workspace: Workspace, answer: Screening) -> None:
     found = study.known_relaxations(answer.limits)
     for place, relaxation in enumerate(found):
         words = sentences.relaxation_words(study.settings, study.model.names, relaxation)
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(text.markdown(words), width="stretch")
-            use = partial(workspace.set_limits, relaxation.limits)
-            st.button("Use this", f"relax:{place}", on_click=use)
+            if offered := relaxation.offered:
+                use = partial(workspace.set_limits, offered.limits)
+                st.button("Use this", f"relax:{place}", on_click=use)
+    named = [one.offered.cleared[0] for one in found if one.offered]
+    if named and (words := policies.meaning(study.model, named[0])):
+        st.caption(text.markdown(words))
     if study.model.runnable and not all(relaxation.cleared for relaxation in found):
         actions.button("Find exactly how far", actions.find_relaxation, workspace)
+
+
+def cleared(workspace: Workspace, answer: Screening, example: int) -> None:
+    """The systems that are cleared, and what the name of the `example` means if it is one."""
+    if not answer.feasible:
+        return
+    words = f"Cleared{' so far' if answer.undecided else ''}: {sentences.some(answer.feasible, 6)}"
+    if answer.overall[example] != FEASIBLE:
+        example = int(np.argmax(answer.overall))
+    if meaning := policies.meaning(workspace.study.model, example):
+        words = f"{words}. {meaning}"
+    st.caption(text.markdown(words))
 
 
 def pick(workspace: Workspace, found: Pick) -> None:
@@ -57,29 +74,40 @@ def guarantee(workspace: Workspace, table: VerdictTable, answer: Screening) -> N
 
 
 def system_box(workspace: Workspace, key: str, **options: Any) -> None:
-    model = workspace.study.model
-    st.session_state[key] = model.names[workspace.chosen]
+    model, chosen = workspace.study.model, workspace.chosen
+
+    def choose(name: str) -> None:
+        workspace.choose(model.index(name))
+
+    label = text.markdown(text.capital(model.noun[0]))
     st.selectbox(
-        text.markdown(text.capital(model.noun[0])),
-        model.names,
-        key=key,
-        on_change=lambda: workspace.choose(model.index(st.session_state[key])),
-        **options,
+        label, model.names, chosen, **widgets.bound(key, model.names[chosen], choose), **options
     )
 
 
-def chosen_system(workspace: Workspace, answer: Screening) -> None:
-    system, constraints = workspace.chosen, answer.settings.constraints
-    name, verdict = workspace.study.model.names[system], answer.overall[system]
+def detailed(workspace: Workspace, answer: Screening) -> int:
+    """The system that was clicked, or the pick; else a cleared one; else one that may yet be."""
+    study, pick = workspace.study, workspace.pick
+    if study.notes.get("chosen") in study.model.names or (pick and pick.best is not None):
+        return workspace.chosen
+    is_hopeful = answer.overall == answer.overall.max()
+    if answer.feasible and study.settings.objective:
+        return next(int(one) for one in study.ranking() if is_hopeful[one])
+    return int(np.argmax(np.where(is_hopeful, answer.counts, -1)))
+
+
+def details(workspace: Workspace, answer: Screening, system: int) -> None:
+    model, constraints = workspace.study.model, answer.settings.constraints
+    verdict = sentences.VERDICT_WORDS[answer.overall[system]]
     runs = sentences.count(answer.counts[system], sentences.REPLICATIONS)
-    lines = [f"**{text.markdown(name)}** is {sentences.VERDICT_WORDS[verdict]}, after {runs}."]
+    name, meaning = map(text.markdown, (model.names[system], policies.meaning(model, system)))
+    lines = [f"**{name}** is {verdict}, after {runs}. {meaning}".strip()]
     for key, codes in answer.codes.items() if answer.counts[system] else ():
-        constraint, code = constraints[key], codes[system, 0]
-        estimate = answer.intervals[key].estimate[system]
-        told = f"{constraint.words}: {sentences.estimate_words(answer, key, system)}"
-        if code == INFEASIBLE and constraint.sign * (estimate - answer.limits[key]) <= 0:
-            told += ", too close to the limit to clear"
-        lines.append(f"{theme.VERDICTS[VERDICT_NAMES[code]].glyph} {text.markdown(told)}")
+        told = f"{constraints[key].words}: {sentences.estimate_words(answer, key, system)}"
+        if reason := sentences.verdict_reason(answer, key, system):
+            told += f", {reason}"
+        glyph = theme.VERDICTS[VERDICT_NAMES[codes[system, 0]]].glyph
+        lines.append(f"{glyph} {text.markdown(told)}")
     st.markdown("  \n".join(lines))
 
 
@@ -99,8 +127,9 @@ def threshold_counts(table: VerdictTable) -> None:
 
 def history(workspace: Workspace) -> None:
     study = workspace.study
-    rows = pd.DataFrame(pass_rows(study.settings, study.passes_so_far())[-_MOST_PASSES:])
-    if workspace.busy and study.passes[-1].ending == "stopped":
+    passes = study.passes_so_far()
+    rows = pd.DataFrame(pass_rows(study.settings, passes)[-_MOST_PASSES:])
+    if study.is_in_pass and passes[-1].ending == "stopped":
         rows.loc[len(rows) - 1, "Outcome"] = "Running"
     shown = rows.map(lambda cell: text.markdown(f"{cell:,}" if isinstance(cell, int) else cell))
     st.table(shown, hide_index=True)

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from rsfeas.criteria import Constraint
-from rsfeas.ui import number_boxes, refusals
+from rsfeas.study import StudyView
+from rsfeas.ui import number_boxes, refusals, widgets
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
 
@@ -31,47 +32,62 @@ def controls(workspace: Workspace, *, with_thresholds: bool = False) -> None:
 
 
 def _limit(workspace: Workspace, name: str, constraint: Constraint, limit: float) -> None:
-    slider = f"slider:{name}"
-    st.session_state[slider] = limit
-    centre = workspace.study.model.question.limits.get(name, limit)
     words = text.capital(constraint.words)
     st.markdown(f"**{text.markdown(words)}**, {constraint.side}")
     row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+
+    def move(moved: float) -> None:
+        workspace.set_limits({name: moved})
+
     row.select_slider(
         text.markdown(f"{name} limit"),
-        sorted({limit, *constraint.slider_steps(centre, workspace.study.estimates(name))}),
+        _steps(workspace.study, name, limit),
+        limit,
         format_func=lambda value: constraint.format(value, 12),
-        key=slider,
         label_visibility="collapsed",
-        on_change=lambda: workspace.set_limits({name: st.session_state[slider]}),
+        **widgets.bound(f"slider:{name}", limit, move),
     )
     number_boxes.setting(
         text.markdown(f"Exact {name} limit"),
         _typed(constraint, limit),
-        lambda typed: workspace.set_limits({name: _read(name, constraint, typed)}),
+        lambda typed: move(_read(name, constraint, typed)),
         key=f"box:{name}",
-        inside=row,
-        width=_BOX_WIDTH,
+        inside=row.container(width=_BOX_WIDTH),
         label_visibility="collapsed",
     )
+
+
+def _steps(study: StudyView, name: str, limit: float) -> list[float]:
+    """They follow the estimates, but not while the user slides or a background pass runs.
+
+    A key press that is on its way would be lost if its step were gone by the time it arrived.
+    """
+    asked = [(past.number, past.ending) for past in study.passes if not past.unasked]
+    moment, key = (study.identity, asked[-1:]), f"steps:{name}"
+    made_at, steps = st.session_state.get(key, (None, []))
+    if made_at != moment or limit not in steps[1:-1]:
+        centre = study.model.question.limits.get(name, limit)
+        usual = study.settings.constraints[name].slider_steps(centre, study.estimates(name))
+        steps = sorted({limit, *usual})
+        st.session_state[key] = moment, steps
+    return steps
 
 
 def _thresholds(
     workspace: Workspace, name: str, constraint: Constraint, pinned: list[float]
 ) -> None:
-    key, declared = f"pinned:{name}", workspace.study.model.question.thresholds.get(name, ())
-    usual = constraint.usual_limits
-    st.session_state[key] = [_typed(constraint, value) for value in pinned]
+    place, declared = f"pinned:{name}", workspace.study.model.question.thresholds.get(name, ())
+    usual, shown = constraint.usual_limits, [_typed(constraint, value) for value in pinned]
 
-    @refusals.kept(key)
-    def pin() -> None:
-        typed = [one.removeprefix(text.WORD_JOINER) for one in st.session_state[key]]
+    @refusals.kept(place)
+    def pin(chosen: list[str]) -> None:
+        typed = [one.removeprefix(text.WORD_JOINER) for one in chosen]
         workspace.set_pinned(name, [_read(name, constraint, one) for one in typed])
 
     st.multiselect(
         text.markdown(f"More {name} thresholds"),
         [_typed(constraint, value) for value in sorted({*usual, *declared, *pinned})],
-        key=key,
+        shown,
         # Enter takes the first offer that starts with what was typed, so 12 would become 120.
         format_func=lambda offer: text.WORD_JOINER + offer,
         accept_new_options=True,
@@ -79,9 +95,9 @@ def _thresholds(
         select_all=False,
         placeholder="Add thresholds to compare",
         label_visibility="collapsed",
-        on_change=pin,
+        **widgets.bound(place, shown, pin),
     )
-    refusals.show(key)
+    refusals.show(place)
 
 
 def _typed(constraint: Constraint, value: float) -> str:

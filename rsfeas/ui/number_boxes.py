@@ -11,6 +11,7 @@ import streamlit as st
 
 from rsfeas.core.errors import InputError, Unreadable
 from rsfeas.core.typed_numbers import number_text, read_number, read_whole_number
+from rsfeas.ui import widgets
 from rsfeas.wording import text
 
 FAULT_ICON = ":material/error:"
@@ -66,18 +67,18 @@ def setting(
     """
     state, refusal = st.session_state, f"refused:{key}"
 
-    def apply() -> None:
+    def apply(typed: str) -> None:
         state.pop(refusal, None)
         try:
-            change(state[key])
+            change(typed)
         except InputError as error:
-            state[refusal] = current, Unreadable(state[key], str(error))
+            state[refusal] = current, Unreadable(typed, str(error))
 
     if refusal in state and state[refusal][0] != current:
         del state[refusal]  # The value has since been changed by other means.
     refused = state[refusal][1] if refusal in state else None
-    state[key] = current if refused is None else refused.typed
-    inside.text_input(label, key=key, on_change=apply, **options)
+    shown = current if refused is None else refused.typed
+    inside.text_input(label, shown, **widgets.bound(key, shown, apply), **options)
     if refused is not None:
         _explain(refused.fault, current)
 

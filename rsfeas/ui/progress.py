@@ -12,7 +12,7 @@ from rsfeas.study.progress import unused_words
 from rsfeas.study.resuming import MENDED
 from rsfeas.ui import launch
 from rsfeas.ui.jobs import Job, JobHolder
-from rsfeas.ui.workspace import Workspace
+from rsfeas.ui.workspace import TIME_BUDGET, Workspace
 from rsfeas.wording import text
 
 POLL_SECONDS = 0.5
@@ -35,25 +35,35 @@ def redrawn_if_it_ends(job: Job | None) -> Iterator[None]:
         st.rerun()
 
 
-def show(holder: JobHolder) -> None:
+def show(holder: JobHolder, go_on: Callable[[], None] | None = None) -> None:
+    """`go_on` resumes a workspace's run, should its time budget be lifted."""
     job = holder.job
     if isinstance(holder, Workspace):
-        _tell(holder)
+        _tell(holder, go_on)
     if job and job.running:
         watch(job, _follower(holder) if isinstance(holder, Workspace) else lambda: None)
     elif job and job.error:
         st.error(text.markdown(f"{job.error} Replications already made are kept."))
 
 
-def _tell(workspace: Workspace) -> None:
+def _tell(workspace: Workspace, go_on: Callable[[], None] | None) -> None:
     study, options = workspace.study, launch.options
     if mended := study.notes.get(MENDED):
         st.caption(text.markdown(mended))
     has_workers = (options.workers > 1 or options.scheduler) and not study.model.cheap
     if has_workers and workspace.job and not workspace.busy and (made := int(study.made.sum())):
         st.caption(unused_words(made, study.replications))
-    if workspace.meter and workspace.meter.out_of_time and not workspace.busy:
-        st.warning("The time budget was spent. Resume the run, or allow more under Advanced.")
+    is_spent = workspace.meter and workspace.meter.out_of_time and workspace.time_budget
+    if is_spent and not workspace.busy:
+
+        def lift() -> None:
+            workspace.note(TIME_BUDGET, None)
+            if go_on:
+                go_on()
+
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.warning("The time budget was spent. Nothing is lost, and the run can be resumed.")
+            st.button("Go on with no time budget" if go_on else "Lift it", on_click=lift)
 
 
 def _follower(workspace: Workspace) -> Callable[[], None]:

@@ -29,7 +29,20 @@ def of(workspace: Workspace, answer: Screening, pick: Pick | None) -> Recommenda
 def lead(workspace: Workspace, found: Recommendation) -> None:
     st.subheader(text.markdown(found.headline), anchor=False)
     st.markdown(text.markdown(f"{found.reason} {found.notes}"))
-    columns(workspace, found, with_chart=True)
+    if _is_compared(found):
+        columns(workspace, found, with_chart=True)
+
+
+def under_the_map(workspace: Workspace, found: Recommendation) -> None:
+    """Figures that stand beside nothing are not worth pushing the map off the screen."""
+    if not _is_compared(found):
+        st.markdown("##### The recommended policy")
+        columns(workspace, found, with_chart=True)
+
+
+def _is_compared(found: Recommendation) -> bool:
+    """With the current policy, or with real sales."""
+    return bool(found.current or found.backtest_words)
 
 
 def columns(workspace: Workspace, found: Recommendation, *, with_chart: bool) -> None:

@@ -25,13 +25,19 @@ _ENDINGS = {
 
 def pass_rows(settings: Settings, passes: Sequence[Pass]) -> list[dict[str, object]]:
     """A row for each pass that was asked for, and one for each run of background passes."""
-    rows = []
-    for (unasked, _), run in groupby(passes, lambda past: (past.unasked, past.covered)):
+    rows, listed = [], [past for past in passes if _is_listed(past, passes)]
+    for (unasked, _), run in groupby(listed, lambda past: (past.unasked, past.covered)):
         if unasked:
             rows.append(_folded_row(settings, list(run)))
         else:
             rows += [_row(settings, past) for past in run]
     return rows
+
+
+def _is_listed(past: Pass, passes: Sequence[Pass]) -> bool:
+    """A pass that made nothing is left out, unless it is the first, or is still to be finished."""
+    is_open = past is passes[-1] and past.ending not in ("finished", "out of data")
+    return bool(past.new) or past is passes[0] or is_open or not past.covered
 
 
 def _row(settings: Settings, past: Pass) -> dict[str, object]:

@@ -3,9 +3,17 @@
 from collections.abc import Hashable
 
 from rsfeas.criteria import amount
+from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.inventory.fitted import Fitted
 from rsfeas.models.inventory.service import span_words
+
+
+def meaning(model: Simulator, system: int) -> str:
+    """What the name of the system at this index stands for, or "" unless it is a stock policy."""
+    if not isinstance(model, InventoryModel):
+        return ""
+    return f"“{model.names[system]}” means: {rule_words(model, model.systems[system])}."
 
 
 def rule_words(model: InventoryModel, system: Hashable) -> str:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from rsfeas.core.choices import METHODS
 from rsfeas.core.compiled import Ints
 from rsfeas.core.errors import InputError
 from rsfeas.core.typed_numbers import read_number
-from rsfeas.criteria import Constraint, Objective, amount, limit_words, percent
+from rsfeas.criteria import Chance, Constraint, Mean, Objective, amount, limit_words, percent
+from rsfeas.criteria.judge import FEASIBLE, INFEASIBLE
 from rsfeas.feasibility.relaxation import Relaxation
 from rsfeas.selection.pick import CloseCall, Pick
 from rsfeas.study import promises
@@ -97,18 +99,38 @@ def estimate_words(answer: Screening, name: str, system: int) -> str:
     return f"{about}, from too few or too alike runs to bound it"
 
 
+def verdict_reason(answer: Screening, name: str, system: int) -> str:
+    """Why a verdict on one limit differs from what its estimate or interval suggests, or ""."""
+    settings, limit, code = answer.settings, answer.limits[name], answer.codes[name][system, 0]
+    constraint = settings.constraints[name]
+    estimate, lower, upper = (field[system] for field in answer.intervals[name][:3])
+    is_within = constraint.sign * (estimate - limit) <= 0
+    reason = ""
+    if code == INFEASIBLE and is_within:
+        turned_down = settings.judged(constraint).claims(limit, settings.band)[1]
+        reason = f"too close to the limit to clear: anything {turned_down} may be turned down"
+    is_walk = settings.method != "interval" and isinstance(constraint, Chance)
+    is_walk = is_walk or (settings.method == "rf" and isinstance(constraint, Mean))
+    all_within = max(constraint.sign * lower, constraint.sign * upper) <= constraint.sign * limit
+    if is_walk and code == (INFEASIBLE if all_within else FEASIBLE):
+        decided = f"decided by {METHODS[settings.method]}'s walk and not by this interval"
+        return f"{decided}; {reason}" if reason else decided
+    return reason
+
+
 def relaxation_words(settings: Settings, names: Sequence[str], relaxation: Relaxation) -> str:
+    """It names a limit only if that is known to clear a system."""
     constraints, several = settings.constraints, len(relaxation.limits) > 1
     binding = " and on ".join(constraints[name].words for name in relaxation.limits)
-    targets = " and ".join(constraints[n].format(one) for n, one in relaxation.limits.items())
     opening = f"The limits on {binding} bind" if several else f"The limit on {binding} binds"
-    if not relaxation.cleared:
-        return (
-            f"{opening}: {'they' if several else 'it'} must relax to about {targets}, or further."
-        )
-    cleared = some([names[index] for index in relaxation.cleared], 2)
+    if (offered := relaxation.offered) is None:
+        return f"{opening}. How far {'they' if several else 'it'} must relax is not yet known."
+    targets = " and ".join(constraints[n].format(one) for n, one in offered.limits.items())
+    cleared = some([names[index] for index in offered.cleared], 2)
     words = f"{opening}: relaxing {'them' if several else 'it'} to {targets} clears {cleared}."
-    return words if relaxation.covered else f"{words} {NOT_COVERED}"
+    if not relaxation.cleared:
+        words += " More replications may show that less will do."
+    return words if offered.covered else f"{words} {NOT_COVERED}"
 
 
 def pick_headline(

@@ -3,6 +3,7 @@ import sys
 from playwright.sync_api import expect
 
 from rsfeas import Study
+from rsfeas.ui import settling
 from rsfeas.wording import sentences
 from tests.browser.harness import go_to, idle
 
@@ -37,12 +38,24 @@ def expect_answer(page, answer, noun=("policy", "policies")):
     expect(page.get_by_role("heading", name=sentences.headline(answer, noun))).to_be_visible()
 
 
+def by_hand(page):
+    """Turn off the switch that settles each move."""
+    page.get_by_text(settling.LABEL).click()
+    idle(page)
+
+
+def start_new_study(page):
+    page.get_by_role("dialog").get_by_role("button", name="Start the new study").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    idle(page)
+
+
 def test_sliders_redraw_from_what_is_known_and_a_pass_settles_the_rest(page):
     study = Study.from_file("inventory77")
     press(page, "Run pass")
     expect_answer(page, study.screen(LIMITS))
     first = study.replications
-    expect(page.get_by_text("too close to the limit to clear")).to_be_visible()
+    by_hand(page)
     top = page.get_by_role("heading").first.bounding_box()["y"]
 
     enter(page, "Exact stockout limit", "12.5")
@@ -63,6 +76,7 @@ def test_sliders_redraw_from_what_is_known_and_a_pass_settles_the_rest(page):
     press(page, "Find the cheapest")
     expect(page.get_by_text(f"Choose {study.best(moved).best}")).to_be_visible()
     page.get_by_role("slider").first.press("ArrowRight")
+    idle(page)
     expect(page.get_by_label("Exact overrun limit")).to_have_value("6%")
     pick = study.known_best(moved | {"overrun": 0.06})
     expect(
@@ -71,6 +85,32 @@ def test_sliders_redraw_from_what_is_known_and_a_pass_settles_the_rest(page):
 
     page.get_by_test_id("drawing").first.locator('[data-system="0"]').click()
     expect(page.get_by_text("s=20, S=40 is not cleared, after")).to_be_visible()
+
+
+def test_the_ways_in_quick_keys_and_settling_unasked(page):
+    for way, box in (("sales", "Demand history"), ("simulation", "Replication table")):
+        press(page, f"Bring my {way}")
+        expect(page.get_by_role("radio", name=box)).to_be_checked()
+        expect(page.get_by_test_id("stFileUploaderDropzone")).to_be_in_viewport()
+        go_to(page, "Explore")
+    press(page, "Try the sample")
+    expect(page.get_by_role("heading").first).to_contain_text("falls below 32, up to 70")
+
+    # Faster than a redraw, about as fast, and slow enough for a background pass to begin.
+    slider, box = page.get_by_role("slider").last, page.get_by_role("textbox", name="stockout")
+    slider.focus()
+    for key, pause, end in (("Right", 30, "15%"), ("Left", 120, "5%"), ("Right", 350, "15%")):
+        for _ in range(7):
+            page.keyboard.press(f"Arrow{key}")
+            page.wait_for_timeout(pause)
+        idle(page)
+        expect(box).to_have_value(end)
+        expect(slider).to_have_attribute("aria-valuetext", end)
+
+    answer = page.get_by_role("heading", name="cleared at these limits")
+    expect(answer).not_to_contain_text("undecided")
+    expect(page.get_by_role("heading").first).to_contain_text("Reorder when stock falls below")
+    expect(page.get_by_role("row").filter(has_text="in the background")).to_have_count(1)
 
 
 def test_nothing_feasible_bad_input_and_edits(page):
@@ -89,13 +129,20 @@ def test_nothing_feasible_bad_input_and_edits(page):
     enter(page, "Odds ratio θ for stockout", "1")
     expect(page.get_by_role("alert")).to_contain_text("must be above 1")
     enter(page, "Odds ratio θ for stockout", "1.5")
-    expect(page.get_by_role("alert")).to_contain_text("already seen")
+    start_new_study(page)
+    expect(page.get_by_role("alert").filter(has_text="already seen")).to_be_visible()
     press(page, "Confirm on fresh random numbers")
     expect(page.get_by_text("That is proven.")).to_be_visible()
 
     page.get_by_label("Method", exact=True).click()
     page.get_by_role("option", name="MPB-BN").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
     idle(page)
+    page.get_by_label("Method", exact=True).click()
+    page.get_by_role("option", name="MPB-BN").click()
+    start_new_study(page)
+    press(page, "Stay here")
     press(page, "Run pass")
     expect(page.get_by_role("cell", name="Finished").first).to_be_visible()
     enter(page, "Exact overrun limit", "33")

@@ -1,5 +1,6 @@
 """What Explore adds for a study of finalists: the edges, the nearest, and searching again."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,7 +10,7 @@ from rsfeas.review import costs
 from rsfeas.searching.finalists import FINALISTS, SCOPE, Finalists
 from rsfeas.selection.pick import Pick
 from rsfeas.study.results import Screening
-from rsfeas.ui import actions, design_table, progress, refusals
+from rsfeas.ui import actions, budgets, design_table, progress, refusals
 from rsfeas.ui.search import by_hand, ranges, running, watching
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
@@ -44,7 +45,10 @@ def without_limits(workspace: Workspace, found: Finalists) -> None:
     st.subheader(text.markdown(headline), anchor=False)
     if pick.status == "undecided":
         actions.button("Certify the pick", actions.find_best, workspace, primary=True)
-    progress.show(workspace)
+    resume = partial(actions.find_best, workspace)
+    progress.show(workspace, resume)
+    if workspace.study.spent and not workspace.busy:
+        budgets.warn(workspace, workspace.study.spent, go_on=resume)
     qualify(workspace, found)
     st.caption(text.markdown(f"{pick.promise} {SCOPE} {sentences.ABOUT_THE_MODEL}"))
     design_table.show(workspace, None, {"chosen": None, "pick": pick.best})

@@ -8,7 +8,7 @@ from rsfeas.core.errors import InputError
 from rsfeas.criteria import percent
 from rsfeas.searching.search import Search
 from rsfeas.study import promises
-from rsfeas.ui import progress, refusals
+from rsfeas.ui import budgets, progress, refusals
 from rsfeas.ui.search import by_hand, ranges, running, watching
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
@@ -103,7 +103,8 @@ def _course(workspace: Workspace, search: Search) -> None:
     if (job := workspace.job) and job.running:
         progress.watch(job, draw)
         return
-    progress.show(workspace)
+    resume = refusals.kept(_PLACE)(running.resume)
+    progress.show(workspace, resume)
     if job and job.error:
         st.markdown(
             "Narrow the ranges to leave that design out, and start a new search. Or mend the "
@@ -111,5 +112,5 @@ def _course(workspace: Workspace, search: Search) -> None:
         )
     st.caption(f"Its {search.replications:,} replications are kept.")
     if workspace.study.budget <= search.replications:
-        st.warning("The budget is spent. Raise it under Advanced.")
+        budgets.warn(workspace, "The budget is spent.", go_on=resume)
     draw()
