@@ -202,7 +202,7 @@ class PercentileBound(IntervalJudge[Percentile]):
         return states
 
     def advance(self, states: Records, start: Ints, upto: Ints) -> None:
-        if (states["n"] >= upto).all():
+        if not (due := np.flatnonzero(states["n"] < upto)).size:
             return
         limit, size = self.constraint, 2 ** max(int(upto.max()).bit_length(), 10)
         lo, _, hi = limit.chance_past(0).band(limit.tail, self._band_kind)
@@ -212,7 +212,13 @@ class PercentileBound(IntervalJudge[Percentile]):
             for edge, weights in zip((1 - lo, hi), self._weights, strict=True)
         )
         column = self.store.column(limit.output)
-        _advance(states, column, start, upto, float(limit.sign), limit.tail, *counts)
+        _advance(states, column, start, upto, float(limit.sign), *counts)
+        # NumPy's own partition is far quicker than Numba's, and needs no compiling.
+        places = (upto - 1 - (limit.tail * upto + 1e-9).astype(np.int64)).clip(min=0)
+        for system in due.tolist():
+            values = limit.sign * column[start[system] : start[system] + upto[system]]
+            values.partition(places[system])
+            states["estimate"][system] = values[places[system]]
 
     def intervals(self) -> Intervals:
         found = super().intervals()
@@ -260,7 +266,6 @@ def _advance(
     start: Ints,
     upto: Ints,
     sign: float,
-    tail: float,
     most_below: Ints,
     most_above: Ints,
 ) -> None:
@@ -271,8 +276,7 @@ def _advance(
         values = sign * column[start[system] : start[system] + last]
         state["upper"] = _least_bound(values, state["n"], state["upper"], most_above)
         state["lower"] = -_least_bound(-values, state["n"], -state["lower"], most_below)
-        place = max(last - 1 - int(tail * last + 1e-9), 0)
-        state["n"], state["estimate"] = last, np.partition(values, place)[place]
+        state["n"] = last
 
 
 @kernel

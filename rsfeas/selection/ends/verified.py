@@ -42,6 +42,7 @@ class VerifiedDuels(Duels):
 
     def weigh(self, tally: Tally) -> Nomination:
         _update(self._evidence, self._weighed, self.pairs, tally.counts, tally.means, self._level)
+        self._weighed[:] = tally.counts  # In the kernel, this line takes seconds to compile.
         deficits = self.deficits(tally, tally.means)
         return Nomination(*_weigh(self._evidence, deficits, self._level))
 
@@ -75,7 +76,6 @@ def _update(
         if first != second and counts[index] > weighed[index] and evidence[first, second] < level:
             wins = counts[index] * (means[index] if first < second else 1 - means[index])
             evidence[first, second] = log_evidence(float(wins), float(counts[index] - wins))
-    weighed[:] = counts
 
 
 @kernel
