@@ -1,4 +1,4 @@
-"""Measure the named sections, or all of them, and rewrite their figures in the docs."""
+"""Measure the named sections, or all of them, and rewrite their figures and pictures."""
 
 import importlib
 import os
@@ -10,6 +10,8 @@ import click
 from filelock import FileLock
 
 from benchmarks import headline, page, tools
+
+STEPS = [*page.NAMES, "pictures"]
 
 
 def write(name: str, text: str) -> None:
@@ -30,17 +32,20 @@ def measure(name: str, effort: float) -> list[str]:
 
 
 @click.command(help=__doc__)
-@click.argument("names", nargs=-1, type=click.Choice(page.NAMES))
+@click.argument("names", nargs=-1, type=click.Choice(STEPS))
 @click.option("--effort", default=1.0, help="Share of the repeats to run. Only 1 is written.")
 def main(names: tuple[str, ...], effort: float) -> None:
     # Or `rsfeas run` would save among the user's own studies.
     folder = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     os.environ["RSFEAS_DATA_DIR"] = folder
     failed, skipped = [], []
-    for name in names or page.NAMES:
+    for name in names or STEPS:
         started = time.perf_counter()
         try:
-            failed += measure(name, effort)
+            if name == "pictures":
+                importlib.import_module("benchmarks.pictures").record()
+            else:
+                failed += measure(name, effort)
         except tools.MissingInput as missing:
             skipped.append(f"{name} was not measured, and keeps its last figures. {missing}")
         else:

@@ -1,0 +1,1 @@
+"""The inputs, tasks and routes of the section `waits`."""
