@@ -7,7 +7,7 @@ from rsfeas.review.notes import Position
 from rsfeas.ui import answer as parts
 from rsfeas.ui import closer, limits, progress, session
 from rsfeas.ui import recommendation as advice
-from rsfeas.ui.review import positions, record, tradeoff
+from rsfeas.ui.review import background, decision, positions, record, set_aside, tradeoff, what_if
 from rsfeas.wording import sentences, text
 
 workspace = session.workspace()
@@ -15,60 +15,83 @@ study = workspace.study
 model = study.model
 
 limits.sidebar(workspace, "no limits to review yet")
+with st.sidebar:
+    set_aside.beside_sliders(workspace)
 
-here = comparison.outcome(study, Position("", workspace.limits))
+here = comparison.outcome(study, Position("", workspace.limits_in_force))
 recommended = advice.of(workspace, here.answer, here.pick)
+was_busy, was_unasked = workspace.busy, workspace.busy_unasked
 heading = st.empty()
 # One container, so that the charts keep their place however much is said above them.
 status = st.container(gap="xsmall")
 left, right = st.columns(2, gap="medium")
 with left:
-    found = tradeoff.limits_map(workspace)
+    found, agenda = tradeoff.limits_map(workspace)
 with right:
     price = tradeoff.price(workspace)
 
 headline = sentences.headline(here.answer, model.noun)
-has_price = study.replications and price.is_answered and not here.answer.all_ruled_out
-heading.subheader(text.markdown(price.words if has_price else headline), anchor=False)
 choice = recommended.summary if recommended else comparison.choice_words(study, here)
+first, second = (choice, headline) if here.certified else (headline, choice)
+heading.subheader(text.markdown(first), anchor=False)
 with status:
-    if has_price:
-        st.markdown(text.markdown(f"{headline} {choice}"))
+    if not study.replications:
+        st.markdown("Nothing is settled yet. **Settle this region** fills in the map.")
     elif here.answer.all_ruled_out:
         st.markdown(text.markdown(price.words))
-    elif study.replications:
-        st.markdown(text.markdown(f"{choice} The price of caution is still undecided.".strip()))
     else:
-        st.markdown("Nothing is settled yet. Press **Settle this region** to fill in the map.")
+        told = price.words if price.is_answered else "It is still undecided."
+        st.markdown(f"{text.markdown(second)} **The price of caution:** {text.markdown(told)}")
+    set_aside.under_answer(workspace)
+    background.tell_of_change(workspace, here)
     advice.warnings(workspace)
-    progress.show(workspace)
+    if not was_unasked:
+        progress.show(workspace)
     if study.passes and study.passes[-1].ending == "budget" and not workspace.busy:
         st.warning("The last run reached its budget. Raise it on Explore, under Advanced.")
     if not found.table.guarantee.covered:
         parts.guarantee(workspace, found.table, here.answer)
 # Below the map, which would otherwise jump under the pointer.
 with st.container(gap="xsmall"):
-    closer.show(workspace, here.pick)
-if here.answer.all_ruled_out:
-    parts.relaxations(workspace, here.answer)
-if study.replications and found.table.guarantee.covered:
-    parts.guarantee(workspace, found.table, here.answer)
+    with (unasked := st.container()):
+        if was_unasked and workspace.job:
+            progress.watch(workspace.job)
+    background.switch(workspace)
+    closer.show(workspace, here.pick, here.position.limits)
+    if here.answer.all_ruled_out:
+        parts.relaxations(workspace, here.answer)
+    if study.replications and found.table.guarantee.covered:
+        parts.guarantee(workspace, found.table, here.answer)
 
-if recommended:
-    st.markdown("##### The recommendation")
-    with st.container(gap="xsmall"):
+# Each part has a container, so that one which comes or goes moves no box that is being typed in.
+with st.container(gap="xsmall"):
+    if recommended:
+        st.markdown("##### The recommendation")
         st.markdown(text.markdown(f"{recommended.headline}. {recommended.notes}"))
-        advice.columns(workspace, recommended, with_chart=False)
+        if not workspace.set_aside:
+            advice.columns(workspace, recommended, with_chart=False)
+        elif recommended.is_steady:  # Otherwise it has buttons, which run at every slider.
+            advice.figures(workspace, recommended)
 
 st.markdown("##### Positions")
 positions.section(workspace)
-if study.replications:
-    st.markdown(f"##### Why one {text.markdown(model.noun[0])} is in or out")
-    record.explain(workspace, here)
+with st.container():
+    if study.replications:
+        st.markdown(f"##### Why one {text.markdown(model.noun[0])} is in or out")
+        record.explain(workspace, here)
+with st.container():
+    what_if.section(workspace, here)
 st.markdown("##### The decision")
-record.decision(workspace, here)
+with st.container():
+    decision.section(workspace, here)
 st.markdown("##### Hand-outs")
 record.handouts(workspace)
-with status:
-    advice.start_due_backtest(workspace, recommended)
-    closer.start_if_due(workspace, here.pick)
+
+# A job that was running has the one progress bar, and the page is redrawn when it ends.
+if not was_busy:
+    with status:
+        advice.start_due_backtest(workspace, recommended)
+    with unasked:
+        if not workspace.set_aside:
+            closer.start_if_due(workspace, here.pick)
+        background.start_if_due(workspace, agenda, here, price)

@@ -13,7 +13,7 @@ from rsfeas.study import promises
 from rsfeas.wording import text
 from rsfeas.wording.text import capital, short
 
-_TITLE_LETTERS = 52  # what fits beside the plot on a laptop
+_TITLE_LETTERS = 40  # what fits beside the plot on a laptop
 
 LEGEND = figures.LEGEND | {"x": -0.08, "font": {"size": 11}}
 LEGEND |= {"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False}

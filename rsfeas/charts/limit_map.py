@@ -19,6 +19,7 @@ from rsfeas.wording.text import short
 Region = Mapping[str, tuple[float, float]]
 
 _HUES = 6
+_MOST_NAMED = 8
 _INERT = {"hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}}
 """For marks that neither answer the pointer nor fade when a region is drawn."""
 
@@ -41,15 +42,11 @@ def limit_map_chart(
         _marks(found.ruled_out, "infeasible", "None cleared"),
         _marks(is_open, "undecided", "Undecided"),
         _targets(model, found),
-        _ring(_places(found, limits), "Pick", 17) | {"name": "Limits"},
+        _rings([_places(found, limits)], "Pick", 17) | {"name": "Limits"},
     ]
     labels = Labels(found.cleared.shape)
     labels.keep_clear(*_places(found, limits))
-    for position in positions:
-        if all(position.limits.get(name) in values for name, values in found.axes.items()):
-            place = _places(found, position.limits)
-            traces.append(_ring(place, "Chosen", 12) | {"showlegend": False})
-            labels.name_point(short(position.name), *place)
+    traces += _positions(found, positions, labels)
     # Only what is certified or final is written. The hover text tells the rest.
     if by_cheapest:
         sure = found.picked & found.picks_covered
@@ -132,14 +129,35 @@ def _targets(model: Simulator, found: LimitMap) -> Spec:
     return markers(x, y, clear, 10, "square", showlegend=False, hovertext=words, hoverinfo="text")
 
 
+def _positions(found: LimitMap, positions: Sequence[Position], labels: Labels) -> list[Spec]:
+    """A ring for each that has a limit on every axis, between the steps if it lies between them."""
+    names: dict[tuple[float, float], list[str]] = {}
+    for position in positions:
+        if found.axes.keys() <= position.limits.keys():
+            x, *y = (
+                float(np.interp(position.limits[name], values, np.arange(len(values))))
+                for name, values in found.axes.items()
+            )
+            names.setdefault((x, y[0] if y else 0), []).append(position.name)
+    if not names:
+        return []
+    is_crowded = len(names) > _MOST_NAMED
+    for place, (first, *others) in names.items():
+        if not is_crowded:
+            labels.name_point(short(first) + (f" +{len(others)}" if others else ""), *place)
+    rings = _rings(list(names), "Chosen", 9 if is_crowded else 12)
+    return [rings | {"name": "Positions", "showlegend": is_crowded}]
+
+
 def _places(found: LimitMap, limits: Mapping[str, float]) -> tuple[int, int]:
     column, *row = (int(values.searchsorted(limits[name])) for name, values in found.axes.items())
     return column, row[0] if row else 0
 
 
-def _ring(place: tuple[int, int], label: str, size: int) -> Spec:
+def _rings(places: Sequence[tuple[float, float]], label: str, size: int) -> Spec:
     colour, symbol, _ = theme.RINGS[label]
-    ring = markers(place[:1], place[1:], colour, size, symbol, cliponaxis=False)
+    x, y = zip(*places, strict=True)
+    ring = markers(x, y, colour, size, symbol, cliponaxis=False)
     ring["marker"]["line"] = {"width": 2.5}
     return ring | _INERT
 

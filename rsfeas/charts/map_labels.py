@@ -27,7 +27,7 @@ class Labels:
         self._centres = np.vstack([self._centres, self._cell * (x, y)])
         self._sizes = np.vstack([self._sizes, size])
 
-    def name_point(self, name: str, column: int, row: int) -> None:
+    def name_point(self, name: str, column: float, row: float) -> None:
         """Above the point or, near the top, below it; and within the plot."""
         half, rise = self._length(name) / 2 / self._cell[0], _LINE / self._cell[1]
         x = min(max(column, half - 0.5), self._columns - 0.5 - half)

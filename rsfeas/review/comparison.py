@@ -1,6 +1,6 @@
 """Positions side by side, and what satisfies them all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rsfeas.criteria import Objective
 from rsfeas.criteria.judge import FEASIBLE
@@ -34,7 +34,10 @@ class Outcome:
 
 
 def outcome(study: StudyView, position: Position) -> Outcome:
-    study = study.snapshot()
+    return _outcome(study.snapshot(), position)
+
+
+def _outcome(study: StudyView, position: Position) -> Outcome:
     answer, pick, cheapest = study.known_at(position.limits), None, None
     if study.settings.objective:
         pick = study.known_best(position.limits)
@@ -52,7 +55,20 @@ def compare(study: StudyView) -> list[Outcome]:
     if len(held) > 1:
         held.append(Position(TOGETHER, notes.strictest(study, held)))
     study = study.snapshot()
-    return [outcome(study, position) for position in held]
+    alike = {tuple(position.limits.items()): position for position in held}
+    found = {limits: _outcome(study, position) for limits, position in alike.items()}
+    return [replace(found[tuple(one.limits.items())], position=one) for one in held]
+
+
+def strictest_words(study: StudyView, outcomes: list[Outcome]) -> str:
+    """Whose limits make up those of all the positions together."""
+    *each, together = (one.position for one in outcomes)
+    parts = []
+    for name, limit in together.limits.items():
+        whose = [one.name for one in each if one.limits.get(name) == limit]
+        words = sentences.limits_words(study.settings, {name: limit})
+        parts.append(f"{words} ({sentences.some(whose, 2)})")
+    return f"“{TOGETHER}” takes the strictest of each limit: {', and '.join(parts)}."
 
 
 def common_ground(study: StudyView, outcomes: list[Outcome]) -> str:
@@ -101,7 +117,15 @@ def rows(study: StudyView, outcomes: list[Outcome]) -> list[list[str]]:
     return [line for line in lines if any(line[1:])]
 
 
-def _cells(study: StudyView, found: Outcome) -> list[tuple[str, str]]:
+def short_rows(study: StudyView, outcomes: list[Outcome]) -> list[list[str]]:
+    """For many positions: a heading, a row for all of them together, and then a row for each."""
+    ordered = [outcomes[-1], *outcomes[:-1]]
+    cells = [[("Position", one.position.label), *_cells(study, one, short=True)] for one in ordered]
+    columns = [[one[0][0], *(text for _, text in one)] for one in zip(*cells, strict=True)]
+    return [list(row) for row in zip(*(one for one in columns if any(one[1:])), strict=True)]
+
+
+def _cells(study: StudyView, found: Outcome, short: bool = False) -> list[tuple[str, str]]:
     model, objective, answer = study.model, study.settings.objective, found.answer
     cells = []
     for name, constraint in study.settings.constraints.items():
@@ -116,17 +140,16 @@ def _cells(study: StudyView, found: Outcome) -> list[tuple[str, str]]:
             name = model.names[system]
             name = f"★ {name}" if found.certified else f"{name} so far, not certified"
             cost = costs.cost_words(objective, study.objective_means()[system])
-            change = _against_current(study, objective, system)
+            change = "" if short else _against_current(study, objective, system)
         cells += [
             (f"{capital(promises.best_word(objective))} (★ if certified)", name),
             (capital(objective.words), cost),
-            (f"Against the current {model.noun[0]}", change),
-            (
-                "Turned down as too close",
-                sentences.close_call_list(found.pick, objective) if found.pick else "",
-            ),
         ]
-    if model.current is not None:
+        if not short:
+            close = sentences.close_call_list(found.pick, objective) if found.pick else ""
+            cells.append((f"Against the current {model.noun[0]}", change))
+            cells.append(("Turned down as too close", close))
+    if model.current is not None and not short:
         verdict = sentences.VERDICT_WORDS[answer.overall[model.index(model.current)]]
         cells.append((f"The current {model.noun[0]}, {model.current}", verdict))
     ignored = ", ".join(found.position.ignored)
@@ -134,7 +157,7 @@ def _cells(study: StudyView, found: Outcome) -> list[tuple[str, str]]:
         *cells,
         ("Guarantee", "" if answer.guarantee.covered else "Not covered"),
         ("Limits that fit no constraint now", ignored),
-        ("Note", found.position.note),
+        ("Note", "" if short else found.position.note),
     ]
 
 

@@ -46,6 +46,15 @@ class LimitMap:
     def pick_open(self) -> Flags:
         return ~self.picked & ~self.ruled_out
 
+    @property
+    def is_open(self) -> Flags:
+        """Where the pick or, with no objective, some verdict is undecided."""
+        return self.pick_open if self.table.settings.objective else self.undecided > 0
+
+    @property
+    def open_points(self) -> list[dict[str, float]]:
+        return [self.limits_at(column, row) for row, column in np.argwhere(self.is_open)]
+
     def limits_at(self, column: int, row: int = 0) -> dict[str, float]:
         places = zip(self.axes.items(), (column, row), strict=False)
         return self.held | {name: float(values[place]) for (name, values), place in places}

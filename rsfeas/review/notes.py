@@ -5,9 +5,11 @@ they are read. Changing one position leaves what is noted for the others as it w
 """
 
 import datetime
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Container, Iterable, Sized
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any, Literal
 
 from rsfeas.core.errors import InputError
@@ -31,6 +33,10 @@ class Position:
     """Noted limits that fit none of the study's present constraints."""
     guest: str = ""
     """The mark of the guest who submitted it, who alone may replace it, besides the chair."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (guest)" if self.guest else self.name
 
 
 @dataclass(frozen=True)
@@ -83,12 +89,16 @@ def with_position(study: StudyView, position: Position, replacing: str | None = 
     entries, name = _entries(study), " ".join(position.name.split())
     if not name:
         raise InputError("Give the position a name, such as Finance.")
+    if _reads_as_together(name):
+        raise InputError(
+            f"“{TOGETHER}” stands for the strictest of everyone's limits. Use another name."
+        )
     if name != replacing and name in entries:
         raise InputError(
             f"There is already a position named {name!r}. Edit it, or use another name."
         )
-    if replacing not in entries and len(entries) >= MOST_POSITIONS:
-        raise InputError(f"A study holds at most {MOST_POSITIONS} positions. Remove one first.")
+    if replacing not in entries:
+        _require_room(entries)
     if not position.limits:
         raise InputError("A position needs at least one limit.")
     entry = {
@@ -103,6 +113,29 @@ def with_position(study: StudyView, position: Position, replacing: str | None = 
 
 def without_position(study: StudyView, name: str) -> list[Any]:
     return [entry for key, entry in _entries(study).items() if key != name]
+
+
+def as_noted(study: StudyView, name: str) -> tuple[int, dict[str, Any]] | None:
+    """A position's place and all that is noted of it, for `with_restored`."""
+    entries = _entries(study)
+    if name not in entries:
+        return None
+    return list(entries).index(name), entries[name] | {"name": name}
+
+
+def with_restored(study: StudyView, place: int, entry: dict[str, Any]) -> list[Any]:
+    """The note that puts a removed position back. If its name is now taken, it gets a number."""
+    _require_room(entries := _entries(study))
+    restored = list(entries.values())
+    restored.insert(place, entry | {"name": _unused(entry["name"], entries)})
+    return restored
+
+
+def questions(study: StudyView) -> list[dict[str, float]]:
+    """The limits of all the positions together, and then of each, without repeats."""
+    held = [position for position in positions(study) if position.limits]
+    asked = [strictest(study, held), *(position.limits for position in held)] if held else []
+    return list({tuple(limits.items()): limits for limits in asked}.values())
 
 
 def strictest(study: StudyView, held: Iterable[Position]) -> dict[str, float]:
@@ -210,9 +243,28 @@ def _entries(study: StudyView) -> dict[str, dict[str, Any]]:
     noted, entries = study.notes.get(POSITIONS), dict[str, dict[str, Any]]()
     for entry in noted if isinstance(noted, list) else ():
         name = _text(entry.get("name"))[:LONGEST_NAME] if isinstance(entry, dict) else ""
+        if _reads_as_together(name):  # Earlier releases allowed it.
+            name = f"Position “{' '.join(name.split())[: 2 * len(TOGETHER)]}”"
         if name and len(entries) < MOST_POSITIONS:
-            entries.setdefault(name, entry)
+            entries[_unused(name, entries)] = entry
     return entries
+
+
+def _reads_as_together(name: str) -> bool:
+    def letters(words: str) -> list[str]:
+        return [one for one in unicodedata.normalize("NFKC", words).casefold() if one.isalnum()]
+
+    return letters(name) == letters(TOGETHER)
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    numbered = (f"{name[: LONGEST_NAME - 5]} ({number})" for number in count(2))
+    return next(one for one in chain([name], numbered) if one not in taken)
+
+
+def _require_room(entries: Sized) -> None:
+    if len(entries) >= MOST_POSITIONS:
+        raise InputError(f"A study holds at most {MOST_POSITIONS} positions. Remove one first.")
 
 
 def _text(noted: Any) -> str:

@@ -1,5 +1,6 @@
 """The price of caution: what tightening one limit does to the pick, with the others held."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,9 +29,13 @@ class Price:
     """The current system's estimate of the objective, or NaN."""
 
     @property
+    def open_ends(self) -> list[dict[str, float]]:
+        return [one for one in self.open_questions if one[self.name] in (self.loose, self.tight)]
+
+    @property
     def is_answered(self) -> bool:
         """Whether both ends are settled. Limits between them may not be."""
-        return all(one[self.name] not in (self.loose, self.tight) for one in self.open_questions)
+        return not self.open_ends
 
 
 def price_of_caution(study: StudyView, limits: Limits, name: str, other: float) -> Price:
@@ -52,12 +57,14 @@ def noted_price(study: StudyView, limits: Limits, name: str | None = None) -> Pr
     """
     study, limits = study.snapshot(), study.settings.limits(limits)
     name = name or priced_name(study, limits)
-    limit, ends = limits[name], _noted_pair(study, name, limits[name])
-    if ends is None:
-        values = meeting_steps(study, name, limit)
-        ends = sorted(comparison(study.settings.constraints[name], values, limit))
-    line = limit_map(study, {name: meeting_steps(study, name, limit, *ends)}, limits)
+    ends = _noted_pair(study, name, limits[name]) or _usual_pair(study, name, limits[name])
+    line = limit_map(study, {name: meeting_steps(study, name, limits[name], *ends)}, limits)
     return price_between(study, line, ends)
+
+
+def _usual_pair(study: StudyView, name: str, limit: float) -> list[float]:
+    values = meeting_steps(study, name, limit)
+    return sorted(comparison(study.settings.constraints[name], values, limit))
 
 
 def priced_name(study: StudyView, limits: Limits) -> str:
@@ -75,16 +82,29 @@ def with_priced(study: StudyView, name: str) -> dict[str, Any]:
     return _noted(study) | {"name": name}
 
 
-def with_pair(
-    study: StudyView, name: str, ends: list[float] | None, while_at: float | None = None
-) -> dict[str, Any]:
-    """The note that compares these two limits, or with None the usual two.
+def with_pair(study: StudyView, name: str, ends: Sequence[float] | None) -> dict[str, Any]:
+    """The note that compares these two limits wherever the slider goes, or with None the usual."""
+    return _with_pair(study, name, ends, None)
 
-    `while_at` keeps them only while the slider stands there. It holds the usual pair still, since
-    a mean's steps move with the estimates.
-    """
-    of = study.settings.constraints[name].words
-    pair = {"ends": ends, "while_at": while_at, "of": of}
+
+def with_pair_held(
+    study: StudyView, limits: Limits, ends: Sequence[float] | None = None
+) -> dict[str, Any]:
+    """The note that holds the usual pair until its slider moves, or settling it could shift it."""
+    name = priced_name(study, limits)
+    if _noted_pair(study, name, limits[name]):
+        return _noted(study)
+    return _with_pair(study, name, ends or _usual_pair(study, name, limits[name]), limits[name])
+
+
+def _with_pair(
+    study: StudyView, name: str, ends: Sequence[float] | None, while_at: float | None
+) -> dict[str, Any]:
+    pair = {
+        "ends": ends and list(ends),
+        "while_at": while_at,
+        "of": study.settings.constraints[name].words,
+    }
     return _noted(study) | {"pairs": _pairs(study) | {name: pair}}
 
 
@@ -118,7 +138,7 @@ def price_between(study: StudyView, line: LimitMap, ends: list[float]) -> Price:
     objective, sign = study.settings.objective, study.settings.constraints[name].sign
     span = values.searchsorted(between(values, ends[0], ends[-1]))[::sign].tolist()
     tight, loose = span[0], span[-1]
-    is_open = (line.pick_open if objective else line.undecided > 0)[0]
+    is_open = line.is_open[0]
     found = None
     if line.picked[0, tight] and line.picked[0, loose]:
         found = costs.gap(study, line.cheapest[0, tight], line.cheapest[0, loose])

@@ -10,6 +10,8 @@ from rsfeas.review.notes import positions
 from rsfeas.study import StudyView
 
 _MOST_STEPS = 36
+_MOST_ADDED = 8
+"""More steps than this for positions would slow the map, and crowd its axes."""
 _NEARBY = 5
 """Steps from 5% down to 2%, or up to 12%."""
 
@@ -21,9 +23,13 @@ def steps(study: StudyView, name: str, marks: Iterable[float]) -> Floats:
 
 
 def meeting_steps(study: StudyView, name: str, *limits: float) -> Floats:
-    """Steps that include these limits and every position's."""
-    held = [one.limits[name] for one in positions(study) if name in one.limits]
-    return steps(study, name, [*limits, *held])
+    """Steps that include these limits and every position's, or of many odd ones the extremes."""
+    held = {one.limits[name] for one in positions(study) if name in one.limits}
+    if len(held) <= _MOST_ADDED:
+        return steps(study, name, [*limits, *held])
+    spanning = steps(study, name, [*limits, min(held), max(held)])
+    every = np.union1d(spanning, list(held))
+    return every if len(every) - len(spanning) <= _MOST_ADDED else spanning
 
 
 def around(values: Floats, limit: float) -> tuple[float, float]:

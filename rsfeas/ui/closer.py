@@ -17,10 +17,11 @@ _QUICK_SECONDS = 5.0
 _LABEL = "Looking closer"
 
 
-def show(workspace: Workspace, pick: Pick | None) -> None:
+def show(workspace: Workspace, pick: Pick | None, limits: dict[str, float] | None = None) -> None:
+    """`limits` are the pick's, if not the sliders'."""
     if pick is None:
         return
-    study, limits = workspace.study, workspace.limits
+    study, limits = workspace.study, limits or workspace.limits
     settings, objective = study.settings, study.settings.objective
     assert objective is not None
     looked_at, before = workspace.before_closer
@@ -38,7 +39,7 @@ def show(workspace: Workspace, pick: Pick | None) -> None:
         more = study.closer_forecast(limits)
         with st.container(horizontal=True, vertical_alignment="center"):
             if study.model.runnable:
-                actions.button("Look closer", partial(_look, pick=pick), workspace)
+                actions.button("Look closer", partial(_look, pick=pick, limits=limits), workspace)
             st.caption(text.markdown(_forecast_words(workspace, more)), width="stretch")
 
 
@@ -55,7 +56,7 @@ def start_if_due(workspace: Workspace, pick: Pick | None) -> None:
         return
     question, more = ("closer", *limits.items()), study.closer_forecast(limits)
     if study.model.runnable and workspace.start_once(
-        question, _LABEL, _work(workspace, pick), more, _QUICK_SECONDS
+        question, _LABEL, _work(workspace, pick, limits), more, _QUICK_SECONDS
     ):
         assert workspace.job is not None
         progress.watch(workspace.job)
@@ -80,13 +81,13 @@ def _forecast_words(workspace: Workspace, more: int) -> str:
     return words
 
 
-def _look(workspace: Workspace, pick: Pick) -> None:
-    more = workspace.study.closer_forecast(workspace.limits)
-    workspace.start(_LABEL, _work(workspace, pick), more)
+def _look(workspace: Workspace, pick: Pick, limits: dict[str, float]) -> None:
+    more = workspace.study.closer_forecast(limits)
+    workspace.start(_LABEL, _work(workspace, pick, limits), more)
 
 
-def _work(workspace: Workspace, pick: Pick) -> Work:
-    study, limits = workspace.study, workspace.limits
+def _work(workspace: Workspace, pick: Pick, limits: dict[str, float]) -> Work:
+    study = workspace.study
 
     def work(interrupt: Interrupt) -> None:
         workspace.before_closer = limits, pick.best

@@ -19,6 +19,7 @@ from rsfeas.study import Study
 from rsfeas.study.autosave import Autosave
 from rsfeas.study.file import as_json_data
 from rsfeas.study.library import study_name
+from rsfeas.study.library_autosave import LibraryAutosave
 from rsfeas.study.progress import Meter, Remaining
 from rsfeas.study.resuming import ModelChanged
 from rsfeas.ui.jobs import QUICK_SECONDS, Job, JobHolder, Work
@@ -28,6 +29,9 @@ FOLLOW_BEST = "follow_best"
 """The note that makes the pick follow the sliders."""
 TIME_BUDGET = "time_budget"
 """The note of the seconds after which a job stops."""
+SETTLE_UNASKED = "settle_unasked"
+"""The note of where the user left the switch for settling in the background."""
+_SET_ASIDE = "set_aside_limits"
 _CHECK_SECONDS = 2.0
 _STOP_SECONDS = 5.0
 _SLIDER_SECONDS = 0.25
@@ -49,6 +53,8 @@ class Workspace(JobHolder):
 
     def __init__(self, study: Study, saver: Autosave | None = None) -> None:
         self.study, self._saver = study, saver
+        self.id = saver.id if isinstance(saver, LibraryAutosave) else f"unsaved:{study.identity}"
+        """The same whenever this study is open."""
         self.notice = ""
         """How this study came to be open, when that is not what the user asked for."""
         self.is_checked = False
@@ -59,6 +65,8 @@ class Workspace(JobHolder):
         """The same for a closer look, should the pick have close calls."""
         self.before_closer: tuple[dict[str, float], Any] = {}, None
         """The limits of the latest closer look, and what had been picked there."""
+        self.before_unasked: tuple[dict[str, float], Any] = {}, None
+        """The same for the latest settling in the background that began with a pick."""
         self.seconds_a_replication: float | None = None
         """In the latest job that made any."""
         self.has_recommended = False
@@ -112,10 +120,35 @@ class Workspace(JobHolder):
         return {name: declared.get(name, one.first_limit) for name, one in constraints.items()}
 
     def set_limits(self, limits: Mapping[str, float]) -> None:
+        self._move(limits, [name for name in self.set_aside if name not in limits])
+
+    def apply_limits(self, limits: Mapping[str, float]) -> None:
+        """Put these limits alone in force. Any other slider is set aside until it is moved."""
+        self._move(limits, [name for name in self.limits if name not in limits])
+
+    @property
+    def set_aside(self) -> list[str]:
+        """The constraints that an applied position left without a limit; never all of them."""
+        noted, names = self.study.notes.get(_SET_ASIDE), self.study.settings.constraints
+        aside = [name for name in names if name in noted] if isinstance(noted, list) else []
+        return aside if len(aside) < len(names) else []
+
+    @property
+    def limits_in_force(self) -> dict[str, float]:
+        """On Review, where a position can be applied."""
+        aside = self.set_aside
+        return {name: limit for name, limit in self.limits.items() if name not in aside}
+
+    def _move(self, limits: Mapping[str, float], aside: list[str]) -> None:
         moved = self.limits | self.study.settings.limits(limits)
-        if moved != self.limits:  # Or a sample that was only opened would count as worked on.
+        is_moved, is_aside_changed = moved != self.limits, aside != self.set_aside
+        # Only a change is noted, or a sample that was only opened would count as worked on.
+        if is_moved:
             self.note("limits", moved)
-            self._give_way(_SLIDER_SECONDS)
+        if is_aside_changed:
+            self.note(_SET_ASIDE, aside)
+        if is_moved or is_aside_changed:
+            self.give_way(_SLIDER_SECONDS)
 
     @property
     def time_budget(self) -> float | None:
@@ -173,11 +206,13 @@ class Workspace(JobHolder):
         self.require_idle()
         self.study, self.job, self.meter = study, None, None
         self._tried.clear()
+        self.before_unasked = {}, None
         if self._saver:
             study.saver = self._saver
             self._saver.follow(study)
 
-    def _give_way(self, seconds: float = _STOP_SECONDS) -> None:
+    def give_way(self, seconds: float = _STOP_SECONDS) -> None:
+        """Stop an unasked job, and wait so long for it."""
         if (job := self._unasked) and job.running:
             if not job.stopping:  # Nobody turned it down, so its question may be asked again.
                 self._tried.discard(self._question)
@@ -185,7 +220,7 @@ class Workspace(JobHolder):
             job.wait(seconds)
 
     def require_idle(self) -> None:
-        self._give_way()
+        self.give_way()
         if self.busy:
             raise InputError("A run is in progress. Wait for it, or stop it first.")
 

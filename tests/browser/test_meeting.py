@@ -33,15 +33,19 @@ def press(page, name, nth=0):
     harness.idle(page)
 
 
-def settle(page, name):
-    press(page, name)
-    expect(page.get_by_role("button", name="Stop", exact=True)).to_have_count(0)
+def settled(page, name):
     expect(page.get_by_role("button", name=name)).to_be_disabled()
+    expect(page.get_by_role("button", name="Stop", exact=True)).to_have_count(0)
     harness.idle(page)
 
 
+def settle(page, name):
+    press(page, name)
+    settled(page, name)
+
+
 def fill_in_position(page, name, note, limits):
-    form = page.get_by_test_id("stForm").first
+    form = page.locator(".st-key-position_form")
     form.get_by_label("Name", exact=True).fill(name)
     for label, limit in limits.items():
         form.get_by_label(label).fill(limit)
@@ -96,9 +100,9 @@ def read_offline(browser, path: Path, charts):
 
 def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     page = visit(f"{start_server().url}/review")
-    expect(page.get_by_text("77 policies to check")).to_be_in_viewport()
-    settle(page, "Settle this region")
-    expect(page.get_by_role("heading", name="Going from 5% to 2%")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("heading", name="Choose s=32, S=70")).to_be_in_viewport(ratio=1)
+    settled(page, "Settle this region")
+    expect(page.get_by_text("Going from 5% to 2%")).to_be_in_viewport(ratio=1)
     expect(page.get_by_test_id("stPlotlyChart").last).to_be_in_viewport(ratio=1)
 
     press(page, "Add a position")
@@ -108,7 +112,7 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     fill_in_position(page, "Finance", "Few overruns", {OVERRUN: "5", STOCKOUT: "40"})
     press(page, "Add a position")
     fill_in_position(page, "Operations", "Full shelves", {OVERRUN: "20%", STOCKOUT: "10%"})
-    settle(page, "Settle the positions")
+    settled(page, "Settle the positions")
     expect(page.get_by_text("2 policies are cleared for both positions")).to_be_visible()
 
     # Exactly, s=32, S=70 runs out in 2.1% of years, and s=30, S=70 in 4.6%.
@@ -118,6 +122,11 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     expect(page.get_by_text(agreed)).to_be_visible()
     press(page, "Apply all together")
     page.get_by_label("What was decided").fill("Review again in June")
+    harness.go_to(page, "Explore")
+    expect(page.get_by_role("cell", name="passes in the background")).to_have_count(1)
+    harness.go_to(page, "Review")
+    page.reload()
+    expect(page.get_by_label("What was decided")).to_have_value("Review again in June")
     press(page, "Record the decision")
     expect(page.get_by_text("it is cleared at those limits")).to_be_visible()
 
@@ -125,15 +134,18 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     expect(page.get_by_text(agreed)).to_be_visible()
     expect(page.get_by_label("Exact stockout limit")).to_have_value("4%")
 
+    press(page, "Record another decision")
+    page.get_by_label("What was decided").fill("Only a draft")
     press(page, "Study:")
     saved = download(page, "Download study", tmp_path)
     press(page, "New study")
-    expect(page.get_by_text("77 policies to check")).to_be_visible()
+    expect(page.get_by_label("Exact stockout limit")).to_have_value("5%")
+    settled(page, "Settle this region")
     expect(page.get_by_label("What was decided")).to_have_value("")
     press(page, "Study:")
     page.locator("input[type=file]").set_input_files(saved)
     expect(page.get_by_text(agreed)).to_be_visible()
-    expect(page.get_by_label("What was decided")).to_have_value("Review again in June")
+    expect(page.get_by_text("Review again in June")).to_be_visible()
     harness.idle(page)
 
     words = read_offline(browser, download(page, "Report (HTML)", tmp_path), charts=6)
@@ -153,11 +165,10 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     page.mouse.down()
     page.mouse.move(*on_map(page, 0.98, 0.98), steps=4)
     page.mouse.up()
+    outline = "plot => plot.layout.shapes[0].x1 - plot.layout.shapes[0].x0"
+    expect(page.get_by_text("Click it to set your limits")).to_be_visible()
     harness.idle(page)
-    settle(page, "Settle this region")
-    press(page, "Study:")
-    last = rsfeas.Study.load(download(page, "Download study", tmp_path)).passes[-1]
-    assert last.thresholds == {"overrun": [0.35, 0.4, 0.5], "stockout": [0.35, 0.4, 0.5]}
+    assert page.locator(".js-plotly-plot").first.evaluate(outline) == 3  # 35%, 40% and 50%
 
 
 def test_one_limit_on_a_mean_with_names_that_look_like_markup(
@@ -167,7 +178,7 @@ def test_one_limit_on_a_mean_with_names_that_look_like_markup(
     command = [sys.executable, "-m", "rsfeas", model, "--no-browser", "--port", "{port}"]
     page = visit(f"{start_server(command).url}/review", theme="dark")
     settle(page, "Settle the price")
-    expect(page.get_by_role("heading").first).to_contain_text(f"on the {TYPED} costs about 31 more")
+    expect(page.get_by_text(f"on the {TYPED} costs about 31 more")).to_be_visible()
 
     press(page, "Add a position")
     fill_in_position(page, TYPED, TYPED, {})
@@ -180,7 +191,9 @@ def test_one_limit_on_a_mean_with_names_that_look_like_markup(
     assert [cell.value for cell in book["Summary"]["A"]] == ["System", "=1+1", TYPED, "001"]
 
     page.get_by_test_id("stMain").get_by_role("slider").last.press("ArrowRight")
-    expect(page.get_by_role("heading").first).to_contain_text("Going from 91 to 92.2")
+    expect(page.get_by_text("Going from 91 to 92.2")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Going from 91 to 92.2")).to_be_visible()
     harness.idle(page)
     press(page, "Remove")
     expect(page.get_by_role("columnheader", name=TYPED)).to_have_count(0)

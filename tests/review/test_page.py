@@ -3,27 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import rsfeas
-from rsfeas.core.paths import DASHBOARD
-from rsfeas.ui import session
-from rsfeas.ui.workspace import Workspace
 
 
 @pytest.fixture
-def settled_page(monkeypatch):
+def settled_page(review):
     def open_and_settle(study, limits):
-        workspace = Workspace(study)
-        workspace.set_limits(limits)
-        monkeypatch.setattr(session, "workspace", lambda: workspace)
-        page = AppTest.from_file(DASHBOARD / "pages" / "review.py", default_timeout=60).run()
+        shown = review(study, limits, unasked=False)
         assert not study.replications
-        region_button(page).click().run()
-        workspace.job.wait(60)
-        assert not workspace.job.error
-        assert not page.run().exception
-        return page
+        return shown.press("Settle this region").page
 
     return open_and_settle
 
@@ -68,11 +57,8 @@ def test_a_table_that_has_run_out(settled_page, tmp_path):
     assert any("more runs than the table has" in line.value for line in page.caption)
 
 
-def test_an_undecided_price_is_not_quoted(ladder, monkeypatch):
-    workspace = Workspace(ladder(("late",), None))
-    workspace.set_limits({"late": 0.5})
-    workspace.study.screen(workspace.limits)
-    monkeypatch.setattr(session, "workspace", lambda: workspace)
-    page = AppTest.from_file(DASHBOARD / "pages" / "review.py", default_timeout=60).run()
-    assert page.subheader[0].value.startswith("6 of 6 systems are cleared")
-    assert any("price of caution is still undecided" in line.value for line in page.markdown)
+def test_an_undecided_price_is_not_quoted(ladder, review):
+    (study := ladder(("late",), None)).screen({"late": 0.5})
+    shown = review(study, {"late": 0.5}, unasked=False)
+    assert shown.page.subheader[0].value.startswith("6 of 6 systems are cleared")
+    assert "**The price of caution:** It is still undecided." in shown.said

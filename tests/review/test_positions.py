@@ -10,6 +10,7 @@ import rsfeas
 from rsfeas.report.sheets import verdicts_csv
 from rsfeas.review import comparison, notes
 from rsfeas.review.notes import Position
+from rsfeas.review.price import noted_price
 from rsfeas.review.settling import settle_questions
 
 
@@ -35,6 +36,8 @@ def test_add_edit_remove_and_save(inventory):
     [
         ((" ", {"late": 0.1}), "a name"),
         (("Finance", {"late": 0.1}), "already"),
+        (("All together", {"late": 0.1}), "strictest"),
+        ((" ALL\u00a0 to\u200bgether!", {"late": 0.1}), "strictest"),
         (("New", {}), "at least one limit"),
         (("New", {"late": 5}), "0.05 means 5%"),
         (("New", {"late": 0.1}, "x" * 2001), "at most 2,000"),
@@ -63,7 +66,26 @@ def test_a_decision_keeps_the_words_of_its_day(ladder):
     assert "chance of late above 0 at most 5%. The study's constraints have changed" in words
 
 
-KEYS = st.sampled_from(["name", "limits", "note", "system", "terms", "overrun", "stockout"])
+def test_saved_positions_named_like_all_of_them_are_told_apart(ladder):
+    study, names = ladder(), ["All together", "All  together", "all together"]
+    study.notes["positions"] = [{"name": name, "limits": {"late": 0.1}} for name in names]
+    shown = [one.position.name for one in comparison.compare(study)]
+    assert shown == [
+        "Position “All together”",
+        "Position “All together” (2)",
+        "Position “all together”",
+        "All together",
+    ]
+    put(study, "Board", {"late": 0.2}, replacing=shown[1])
+    assert [one.name for one in notes.positions(study)] == [shown[0], "Board", shown[2]]
+
+
+KEYS = st.sampled_from(
+    [
+        *("name", "limits", "note", "system", "terms", "overrun", "stockout"),
+        *("earlier", "withdrawn", "pairs", "ends", "of"),
+    ]
+)
 JSON = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3) | st.just(0.1),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner),
@@ -80,8 +102,12 @@ def test_any_notes_can_be_read(one, other):
     study.notes = {"positions": entries, "decision": other, "limits": one, "thresholds": other}
     assert "A" in [position.name for position in notes.positions(study)]
     comparison.rows(study, comparison.compare(study))
-    if decided := notes.decision(study):
+    for decided in notes.decisions(study):
         assert comparison.decision_words(study, decided).startswith("Decided")
+    pair = {"of": study.settings.constraints["overrun"].words, "ends": one}
+    for noted in (other, {"name": "overrun", "pairs": {"overrun": pair}}):
+        study.notes["price"] = noted
+        assert not noted_price(study, {"overrun": 0.05, "stockout": 0.05}).is_answered
     assert verdicts_csv(study).count(b"\n") > 77
 
 

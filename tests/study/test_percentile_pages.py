@@ -54,6 +54,8 @@ def test_pages_at_any_scale(scale, at_least, monkeypatch):
     for names in (["explore", "review"], ["explore", "walks", "review", "select"]):
         for name in names:
             page = AppTest.from_file(DASHBOARD / "pages" / f"{name}.py", default_timeout=60).run()
+            if workspace.job:  # Pages settle quick questions by themselves.
+                workspace.job.wait(60)
             assert not page.exception and not page.error
             said = " ".join(line.value for line in (*page.markdown, *page.caption))
             assert "0th percentile of gain" in said and not re.search(r"\b(nan|inf)\b", said)

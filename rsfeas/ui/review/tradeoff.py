@@ -9,23 +9,33 @@ from streamlit.delta_generator import DeltaGenerator
 from rsfeas.charts import theme
 from rsfeas.charts.limit_map import Region, limit_map_chart
 from rsfeas.charts.price import price_chart
-from rsfeas.core.compiled import Floats, Ints
+from rsfeas.core.compiled import Ints
 from rsfeas.review import notes, steps
+from rsfeas.review.agenda import Agenda
 from rsfeas.review.limit_map import LimitMap, limit_map
-from rsfeas.review.price import Price, price_between
+from rsfeas.review.price import (
+    Price,
+    has_chosen_pair,
+    noted_price,
+    with_pair,
+    with_pair_held,
+    with_priced,
+)
 from rsfeas.review.settling import settle_area, settle_questions
-from rsfeas.study import promises
+from rsfeas.sampling.sampler import Interrupt
+from rsfeas.study import StudyView, promises
+from rsfeas.ui import widgets
 from rsfeas.ui.jobs import Work
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
 
 _HEIGHT = 350
 _MAP, _DRAWING = "review_map", "review_drawing"
-_REGION, _ENDS = "review_region", "review_ends"
+_REGION, _ENDS, _PRICED = "review_region", "review_ends", "review_priced"
 
 
-def limits_map(workspace: Workspace) -> LimitMap:
-    study, limits = workspace.study, workspace.limits
+def limits_map(workspace: Workspace) -> tuple[LimitMap, Agenda]:
+    study, limits = workspace.study, workspace.limits_in_force
     objective, names = study.settings.objective, list(limits)
     with _toolbar():
         view = "How many"
@@ -35,7 +45,7 @@ def limits_map(workspace: Workspace) -> LimitMap:
                 "Show", views, default=view, required=True, label_visibility="collapsed"
             )
             view = chosen or view
-        drawing = st.toggle("Draw a region", key=_DRAWING)
+    drawing = st.session_state.get(_DRAWING, False)
     picture, below = st.container(), st.container(gap="xsmall")
     if len(names) > 2:
         left, right = st.columns(2)
@@ -45,12 +55,13 @@ def limits_map(workspace: Workspace) -> LimitMap:
         st.caption("The other limits are held at their sliders.")
     axes = {name: steps.meeting_steps(study, name, limits[name]) for name in names}
     found = limit_map(study, axes, limits)
-    region = _region(found, limits)
+    region = _region(study, found, limits)
+    agenda = Agenda(limits, tuple(axes), region if study.replications else None, view != "How many")
     chart = limit_map_chart(
         study.model,
         found,
         limits,
-        by_cheapest=view != "How many",
+        by_cheapest=agenda.picks,
         positions=notes.positions(study),
         region=region,
         drawing=drawing,
@@ -66,7 +77,7 @@ def limits_map(workspace: Workspace) -> LimitMap:
     grid = found.held | {name: steps.between(axes[name], *region[name]) for name in axes}
     more = study.forecast(grid, "region")
     inside = {name: grid[name] for name in axes}
-    picks_open = view != "How many" and bool(limit_map(study, inside, limits).pick_open.any())
+    picks_open = agenda.picks and bool(limit_map(study, inside, limits).pick_open.any())
     is_open = bool(more.any()) or picks_open
     with below:
         settle_button(
@@ -77,10 +88,19 @@ def limits_map(workspace: Workspace) -> LimitMap:
             more=more,
             primary=True,
         )
-        hint = "Drag a box on the map." if drawing else "Click the map to set your limits."
+        st.toggle("Draw a region", key=_DRAWING)
         more_still = "Certifying the picks can take more. " if picks_open and more.any() else ""
-        st.caption((more_still if is_open else "The dashed region is settled. ") + hint)
-    return found
+        state = more_still if is_open else "The dashed region is settled. "
+        st.caption(text.markdown(state + _key_words(study, agenda, drawing)))
+    return found, agenda
+
+
+def _key_words(study: StudyView, agenda: Agenda, drawing: bool) -> str:
+    one, several = study.model.noun
+    where = "pair of limits" if len(agenda.axes) > 1 else "limit"
+    shown = f"the {one} to choose at" if agenda.picks else f"how many {several} are shown to meet"
+    hint = "Drag a box on it." if drawing else "Click it to set your limits."
+    return f"The map gives {shown} each {where}. {hint}"
 
 
 def _toolbar() -> DeltaGenerator:
@@ -88,17 +108,22 @@ def _toolbar() -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="center", height=40, border=False)
 
 
-def _region(found: LimitMap, limits: dict[str, float]) -> Region:
+def _region(study: StudyView, found: LimitMap, limits: dict[str, float]) -> Region:
     """The box that was drawn, until a slider moves; otherwise the sliders' surroundings."""
     drawn_at, drawn = st.session_state.get(_REGION, (None, {}))
-    if drawn_at == limits and drawn.keys() == found.axes.keys():
+    if drawn_at == _place(study, limits) and drawn.keys() == found.axes.keys():
         inside = {name: steps.between(values, *drawn[name]) for name, values in found.axes.items()}
         if all(map(len, inside.values())):
             return {name: (values[0], values[-1]) for name, values in inside.items()}
     region = {name: steps.around(values, limits[name]) for name, values in found.axes.items()}
     # Kept, because a mean's steps move with the estimates and a settled region should not.
-    st.session_state[_REGION] = limits, region
+    st.session_state[_REGION] = _place(study, limits), region
     return region
+
+
+def _place(study: StudyView, limits: dict[str, float]) -> object:
+    """What a region belongs to. Before any replication, a mean's steps are only a guess."""
+    return study.identity, bool(study.replications), limits
 
 
 def _select(workspace: Workspace, found: LimitMap) -> None:
@@ -108,67 +133,75 @@ def _select(workspace: Workspace, found: LimitMap) -> None:
         for (name, values), side in zip(found.axes.items(), "xy", strict=False):
             ends = (min(max(math.floor(end + 0.5), 0), len(values) - 1) for end in box[side])
             region[name] = tuple(float(values[end]) for end in ends)
-        st.session_state[_REGION], st.session_state[_DRAWING] = (workspace.limits, region), False
+        place = _place(workspace.study, workspace.limits_in_force)
+        st.session_state[_REGION], st.session_state[_DRAWING] = (place, region), False
         return
     for point in selection["points"][:1]:
         workspace.set_limits(found.limits_at(round(point["x"]), round(point["y"])))
 
 
 def price(workspace: Workspace) -> Price:
-    study, limits = workspace.study, workspace.limits
-    constraints, objective = study.settings.constraints, study.settings.objective
-    # A limit on the cost itself trades against little, so another is offered first.
-    priced = objective and objective.output
-    names = sorted(limits, key=lambda name: priced in constraints[name].outputs)
-    name = names[0]
+    study, limits = workspace.study, workspace.limits_in_force
+    found = noted_price(study, limits)
     with _toolbar():
         st.markdown("**Price of caution**", width="content")
-        if len(names) > 1:
-            name = st.selectbox(
-                "Limit to price",
-                names,
-                format_func=workspace.spelled_out,
-                label_visibility="collapsed",
-            )
-    constraint = constraints[name]
-    picture, below = st.container(), st.container(gap="xsmall")
-    values, ends = _compared(workspace, name)
-    found = price_between(study, limit_map(study, {name: values}, limits), list(ends))
-    picture.plotly_chart(
+        if len(limits) > 1:
+            _priced_box(workspace, found.name)
+    st.plotly_chart(
         price_chart(study.model, found, _HEIGHT), key="review_price", config=theme.PLOTLY_CONFIG
     )
+    constraint = study.settings.constraints[found.name]
     loose, tight = constraint.format(found.loose), constraint.format(found.tight)
-    questions = found.open_questions
-    with below:
+
+    def settle(stop: Interrupt) -> None:
+        ends = [found.loose, found.tight]
+        workspace.change_note(notes.PRICE, lambda: with_pair_held(study, limits, ends))
+        settle_questions(study, found.open_questions, picks_only=True, interrupt=stop)
+
+    with st.container(gap="xsmall"):
         settle_button(
             workspace,
             text.markdown(f"Settle the price from {loose} to {tight}"),
-            lambda stop: settle_questions(study, questions, picks_only=True, interrupt=stop),
-            is_open=bool(questions),
+            settle,
+            is_open=bool(found.open_questions),
             primary=bool(study.replications) and not found.is_answered,
         )
+    _pair_slider(workspace, found)
     return found
 
 
-def _compared(workspace: Workspace, name: str) -> tuple[Floats, Sequence[float]]:
-    """The curve's thresholds, and two of them, which stay when a mean's steps move."""
-    study, state, limit = workspace.study, st.session_state, workspace.limits[name]
-    constraint = study.settings.constraints[name]
-    if state.get(_ENDS, [None])[0] != (constraint, limit):
-        usual = steps.comparison(constraint, steps.meeting_steps(study, name, limit), limit)
-        state[_ENDS] = (constraint, limit), tuple(sorted(usual))
-    ends = state[_ENDS][1]
-    values = steps.meeting_steps(study, name, limit, *ends)
-    key = f"{_ENDS}:{name}:{limit}:{hash(values.tobytes())}"
+def _priced_box(workspace: Workspace, name: str) -> None:
+    names = list(workspace.limits_in_force)
+
+    def choose(chosen: str) -> None:
+        workspace.change_note(notes.PRICE, lambda: with_priced(workspace.study, chosen))
+
+    st.selectbox(
+        "Limit to price",
+        names,
+        names.index(name),
+        format_func=workspace.spelled_out,
+        label_visibility="collapsed",
+        **widgets.bound(_PRICED, name, choose),
+    )
+
+
+def _pair_slider(workspace: Workspace, found: Price) -> None:
+    study, name = workspace.study, found.name
+    values, ends = found.line.axes[name], tuple(sorted((found.loose, found.tight)))
+
+    def compare(pair: Sequence[float] | None) -> None:
+        workspace.change_note(notes.PRICE, lambda: with_pair(study, name, pair))
+
     st.select_slider(
         "Compare these two limits",
         values.tolist(),
         ends,
-        format_func=lambda value: constraint.format(value, 12),
-        key=key,
-        on_change=lambda: state.update({_ENDS: ((constraint, limit), state[key])}),
+        format_func=lambda value: study.settings.constraints[name].format(value, 12),
+        **widgets.bound(f"{_ENDS}:{name}:{hash(values.tobytes())}", ends, compare),
     )
-    return values, ends
+    if has_chosen_pair(study, name):
+        st.button("Let this pair follow my limit", type="tertiary", on_click=compare, args=(None,))
 
 
 def settle_button(
@@ -182,6 +215,7 @@ def settle_button(
 ) -> None:
     """A button that runs the work, beside its forecast or the reason that it cannot run."""
     study, spent = workspace.study, workspace.out_of_runs
+    is_taken = workspace.busy and not workspace.busy_unasked
     # Before any replication a forecast would be a guess.
     expected = int(more.sum()) if more is not None and study.replications else 0
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -190,7 +224,7 @@ def settle_button(
             type="primary" if primary and is_open else "secondary",
             on_click=workspace.start,
             args=("Settling", work, expected),
-            disabled=workspace.busy or spent or not is_open,
+            disabled=is_taken or spent or not is_open,
         )
         if is_open and spent:
             size = f"about {sentences.roughly(expected)} " if expected else ""
