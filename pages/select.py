@@ -4,14 +4,14 @@ import streamlit as st
 
 from rsfeas.charts.verdict_map import verdict_map
 from rsfeas.lab.selection_samples import SAMPLES
-from rsfeas.ui import drawing, progress, session
+from rsfeas.ui import drawing, progress, session, terms
 from rsfeas.ui.select import results
 from rsfeas.ui.select.declared import DeclaredQuestion
 from rsfeas.ui.select.own import OwnQuestion
 from rsfeas.ui.select.samples import SampleQuestion
 from rsfeas.ui.select.view import show_standings
 from rsfeas.ui.select_only import OWN, PROBLEM
-from rsfeas.wording import sentences, text
+from rsfeas.wording import glossary, sentences, text
 
 UPLOAD = "upload"
 
@@ -44,17 +44,18 @@ with st.sidebar:
 
 # Asked on both sides of the view: a job may end while it is made, or be started by it.
 was_live = question.live
-first = [question.view()]
+first = [drawn := question.view()]
 live = was_live or question.live
 
 answer = st.container(gap="xsmall")
 headline, lead = answer.empty(), answer.empty()
 with st.container(horizontal=True, vertical_alignment="center"):
-    question.buttons(first[0].pick)
-    if first[0].truth:
-        right, how = first[0].truth
+    question.buttons(drawn.pick)
+    if drawn.truth:
+        right, how = drawn.truth
         verdict = "✓ Matches the known truth" if right else "✕ Does not match the known truth"
         st.markdown(f"**{verdict}:** {text.markdown(how)}", width="stretch")
+close_calls = answer.container(gap="xsmall")
 
 
 @st.fragment(run_every=progress.POLL_SECONDS if live else None)
@@ -63,7 +64,7 @@ def picture() -> None:
         st.rerun()
     view = first.pop() if first else question.view()
     headline.subheader(text.markdown(view.headline), anchor=False)
-    lead.markdown(text.markdown(view.lead))
+    lead.markdown(text.markdown(f"{view.meaning} {view.lead}"))
     pick = view.pick
     if pick.cost and pick.steps:
         drawing.play(view.film)
@@ -78,3 +79,8 @@ def picture() -> None:
 
 
 picture()
+if drawn.pick.cost and drawn.pick.steps:
+    terms.show(glossary.of_a_selection(drawn.film.clock))
+if isinstance(question, OwnQuestion):
+    with close_calls:
+        question.close_calls(drawn.pick, live)

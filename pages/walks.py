@@ -5,11 +5,11 @@ from dataclasses import replace
 import streamlit as st
 
 from rsfeas.charts.walks import walks_film
-from rsfeas.ui import actions, answer, limits, progress, session
+from rsfeas.ui import actions, answer, limits, progress, session, terms
 from rsfeas.ui.drawing import play
 from rsfeas.walks import narration, preview
 from rsfeas.walks.scene import Scene
-from rsfeas.wording import sentences, text
+from rsfeas.wording import glossary, sentences, text
 
 # Redrawing the overview pauses a running pass, for too long when there are more systems.
 MOST_WATCHED_LIVE = 500
@@ -39,19 +39,21 @@ def run_pass() -> None:
     actions.run_pass(workspace)
 
 
-headline = st.empty()
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    answer.system_box(workspace, "walks:system", width=190)
-    constraint_box = st.container()
-    # With no key, the box returns to the latest entry whenever the list changes.
-    number = st.selectbox("Pass", sorted(asked, reverse=True), format_func=pass_words, width=210)
-    st.button(
-        "Run pass",
-        type="primary" if study.forecast(thresholds, kind).any() else "secondary",
-        on_click=run_pass,
-        disabled=workspace.busy or workspace.out_of_runs,
-    )
-
+with st.container(gap="xsmall"):
+    headline, lead = st.empty(), st.empty()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        answer.system_box(workspace, "walks:system", width=170)
+        constraint_box = st.container()
+        st.button(
+            "Run pass",
+            type="primary" if study.forecast(thresholds, kind).any() else "secondary",
+            on_click=run_pass,
+            disabled=workspace.busy or workspace.out_of_runs,
+            help=glossary.OF_A_STUDY["Pass"],
+        )
+    status = st.container(gap="xsmall")
+# With no key, the box returns to the latest entry whenever the list changes.
+number = st.sidebar.selectbox("Pass to watch", sorted(asked, reverse=True), format_func=pass_words)
 
 watched = study
 if preview.can_preview(study):
@@ -68,7 +70,7 @@ if (wanted := state.get("walks:wanted")) not in asked[number]:
     wanted = scene_of(next(iter(asked[number]))).deciding_constraint()
 state["walks:constraint"] = wanted
 name = constraint_box.selectbox(
-    "Constraint",
+    "Limit",
     list(asked[number]),
     format_func=workspace.spelled_out,
     key="walks:constraint",
@@ -92,7 +94,7 @@ if more and unasked and not workspace.busy and state.get("walks:tried") != scene
     walk_on()
     more = replace(scene).steps_wanted()
 
-with st.container(gap="xsmall"):
+with status:
     progress.show(workspace)
     if not scene.guarantee.covered:
         st.warning(text.markdown(scene.guarantee.words))
@@ -117,11 +119,13 @@ def picture() -> None:
     latest = replace(scene)
     film, remarks = walks_film(latest, growing=workspace.busy), narration.remarks(latest)
     headline.subheader(text.markdown(narration.headline(latest)), anchor=False)
+    meaning = glossary.system_words(model, model.names[latest.system])
+    lead.markdown(text.markdown(f"{meaning} {narration.added_thresholds(latest)}"))
     if watched is not study:
         remarks.append("A pass has other random numbers, so its walks will differ.")
     play(film, on_choose=workspace.choose)
-    st.markdown(text.markdown(" ".join(remarks)))
+    st.markdown(text.markdown(" ".join([*remarks, narration.key(latest)])))
 
 
 picture()
-st.caption(text.markdown(narration.key(scene)))
+terms.show(narration.terms(scene))

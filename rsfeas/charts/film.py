@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from rsfeas.charts.theme import NEUTRAL, SERIES
 
+REPLAYED = "Replayed from earlier runs"
+
 
 class Line(NamedTuple):
     """A path. Layers with a label are listed in the plot's legend."""
@@ -38,7 +40,7 @@ class Range(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """A horizontal line, labelled in place."""
+    """A horizontal line, labelled where no path runs, or else in the legend."""
 
     y: float
     colour: str = NEUTRAL
@@ -47,7 +49,7 @@ class Rule(NamedTuple):
 
 
 class Zone(NamedTuple):
-    """A horizontal band, labelled in place."""
+    """A horizontal band, labelled as a `Rule` is."""
 
     lower: float
     upper: float
@@ -66,22 +68,20 @@ class Marker(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """A vertical mark that appears when the clock reaches it."""
+    """A vertical mark that appears when the clock reaches it, named above the plot."""
 
     x: float
     label: str = ""
     colour: str = NEUTRAL
-    label_at: float = 0.7  # a share of the plot's height
 
 
 class Stretch(NamedTuple):
-    """A shaded span of time."""
+    """A shaded span of time, named above the plot."""
 
     start: float
     end: float
     label: str = ""
     colour: str = NEUTRAL
-    label_at: float = 0.25  # a share of the plot's height
     whole: bool = False  # shown from the start
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -17,6 +16,7 @@ MOST_BARS = 14
 CEILING = 1.2
 """Of the evidence, as a share of the threshold."""
 NON_ANSWERABLE = "Non-answerable"
+NO_ANSWER_FITS = "No answer fits the estimates"
 
 
 @dataclass(frozen=True)
@@ -113,12 +113,12 @@ def _evidence(pick: Pick, options: FilmOptions, costs: Floats) -> film.Plot:
     shares = evidence_shares(pick)
     spans = non_answerable_stretches(pick)
     longest = max(spans, key=lambda span: span[1] - span[0], default=None)
-    shade = partial(film.Stretch, label_at=0.6)
     layers: list[film.Layer] = [
-        shade(*span, NON_ANSWERABLE if span == longest else "", theme.SERIES[1]) for span in spans
+        film.Stretch(*span, NO_ANSWER_FITS if span == longest else "", theme.SERIES[1])
+        for span in spans
     ]
     if options.replayed:
-        layers.append(shade(0, options.replayed, "Replayed from store", theme.ACCENT, whole=True))
+        layers.append(film.Stretch(0, options.replayed, film.REPLAYED, theme.ACCENT, whole=True))
     layers += [
         film.Rule(1, theme.NEUTRAL, "Enough to stop"),
         film.Line(costs, shares, theme.FEASIBLE, step=True, width=2),
@@ -159,5 +159,5 @@ def _spending(
         spending / np.where(costs > 0, costs, 1)[:, None],
         colours,
         targets=() if targets is None else targets,
-        target_label="" if targets is None else "Optimal",
+        target_label="" if targets is None else "Ideal share",
     )

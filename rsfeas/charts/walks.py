@@ -6,16 +6,22 @@ import numpy as np
 
 from rsfeas.charts import film, theme
 from rsfeas.charts.places import places, policy_columns
-from rsfeas.core.choices import METHODS
 from rsfeas.criteria import amount
 from rsfeas.criteria.judge import UNDECIDED, VERDICT_NAMES
 from rsfeas.feasibility.brf import BRF
 from rsfeas.feasibility.mpb import MPB
+from rsfeas.models.inventory import InventoryModel
 from rsfeas.walks import narration, sample_paths
 from rsfeas.walks.scene import Decisions, Ends, Scene
 from rsfeas.wording.sentences import VERDICT_WORDS
 
 _MOST_LISTED = 20
+_POLICY_AXES = {
+    "s": "Reorder point, s",
+    "S": "Order up to, S",
+    "r": "Reorder point, r",
+    "Q": "Order quantity, Q",
+}
 
 
 def walks_film(scene: Scene, *, growing: bool = False) -> film.Film:
@@ -70,8 +76,8 @@ def _walks(scene: Scene, walker: BRF, walked: Ends, own: Ends) -> film.Plot:
     height, method = walker.height, scene.study.settings.method
     paths = {one: sample_paths.walk(walker, scene.system, one, n) for one, (_, n) in walked.items()}
     layers: list[film.Layer] = [
-        film.Rule(height, theme.INFEASIBLE, "+H: not cleared (infeasible)"),
-        film.Rule(-height, theme.FEASIBLE, "−H: cleared (feasible)"),
+        film.Rule(height, theme.INFEASIBLE, "Upper line (+H): not cleared"),
+        film.Rule(-height, theme.FEASIBLE, "Lower line (−H): cleared"),
     ]
     for one, path in paths.items():
         old, words = one in scene.earlier, scene.constraint.format(one)
@@ -79,25 +85,18 @@ def _walks(scene: Scene, walker: BRF, walked: Ends, own: Ends) -> film.Plot:
         line = np.arange(len(path)), path, _colour(scene, one), label
         layers.append(film.Line(*line, step=True, whole=old, opacity=0.45 if old else 1))
     layers += _markers(scene, walked, {one: path[-1] for one, path in paths.items()})
-    # Labels go in the half that the main walk leaves empty.
-    near, far = (0.42, 0.25) if paths[scene.limit][-1] > 0 else (0.66, 0.77)
-    if method != "brf" and own != walked and scene.used:
-        for name, ends in ((METHODS[method], own), ("BRF", walked)):
-            if stop := _last_verdict(ends):
-                layers.append(film.Moment(stop, f"{name} done: {stop:,}", label_at=near))
     if scene.stored:
-        layers.append(
-            film.Stretch(
-                0, scene.stored, "Replayed from store", theme.ACCENT, label_at=far, whole=True
-            )
-        )
+        layers.append(film.Stretch(0, scene.stored, film.REPLAYED, theme.ACCENT, whole=True))
     if (longest := max(n for _, n in walked.values())) > scene.used > 0:
-        layers.append(film.Stretch(scene.used, longest, "Not used by the pass", label_at=far))
-    layers.sort(key=lambda layer: not isinstance(layer, film.Stretch))  # shading goes underneath
+        layers.append(film.Stretch(scene.used, longest, "Only to end the walk"))
+    if method != "brf" and own != walked and scene.used:
+        names = ("Verdict", "Walk ends") if len(own) == 1 else ("Last verdict", "Walks end")
+        for name, ends in zip(names, (own, walked), strict=True):
+            if stop := _last_verdict(ends):
+                layers.append(film.Moment(stop, f"{name}: {stop:,}"))
     ticks = [(-height, f"−{height}"), (0, "0"), (height, f"+{height}")]
     limits = (-1.4 * height, 1.4 * height)
-    title = "BRF's walks toward ±H"
-    return film.Plot(title, layers, limits=limits, ticks=ticks, weight=1.5)
+    return film.Plot("The walk to a verdict", layers, limits=limits, ticks=ticks, weight=1.5)
 
 
 def _interval(scene: Scene, own: Ends) -> film.Plot:
@@ -109,15 +108,15 @@ def _interval(scene: Scene, own: Ends) -> film.Plot:
     ]
     shown = [*lo, *hi]
     if scene.used:
-        path = sample_paths.interval_path(judge, scene.system, np.array([scene.limit]), scene.used)
+        path = sample_paths.interval_path(judge, scene.system, np.array([scene.newest]), scene.used)
         layers += [
-            film.Range(path.n, path.lower, path.upper, theme.NEUTRAL, "Interval", step=True),
+            film.Range(path.n, path.lower, path.upper, theme.NEUTRAL, "Range", step=True),
             film.Line(path.n, path.estimate, theme.NEUTRAL, "Estimate", dashed=True),
         ]
         if np.isfinite(path.estimate[-1]):
             shown.append(path.estimate[-1])
     layers += _markers(scene, own, dict(zip(scene.thresholds, centre, strict=True)))
-    return _against_thresholds(scene, "The interval closes in", layers, shown)
+    return _against_thresholds(scene, "The plausible range closes in", layers, shown)
 
 
 def _bounds(scene: Scene, own: Ends) -> film.Plot:
@@ -129,7 +128,7 @@ def _bounds(scene: Scene, own: Ends) -> film.Plot:
     ]
     shown = list(scene.thresholds)
     if scene.used:
-        path = sample_paths.interval_path(judge, scene.system, np.array([scene.limit]), scene.used)
+        path = sample_paths.interval_path(judge, scene.system, np.array([scene.newest]), scene.used)
         failing, clearing = (path.lower, path.upper)[:: constraint.sign]
         for ends, colour, label in (
             (clearing, theme.FEASIBLE, "Tightest limit cleared"),
@@ -148,16 +147,16 @@ def _envelope(scene: Scene, judge: MPB, own: Ends) -> film.Plot:
     lower, upper = sample_paths.envelope(judge, scene.system, scene.used)
     n, band = np.arange(1, scene.used + 1), judge.band(np.array(scene.thresholds))
     centres = dict(zip(scene.thresholds, band.centre, strict=True))
-    layers: list[film.Layer] = [film.Range(n, lower, upper, theme.NEUTRAL, "v_LB to v_UB")]
+    layers: list[film.Layer] = [film.Range(n, lower, upper, theme.NEUTRAL, "Envelope")]
     for one, centre in centres.items():
         colour, later = _colour(scene, one), not judge.covers(np.array([one]))
         layers.append(film.Rule(centre, colour, f"For {scene.constraint.format(one)}", dashed=True))
         if later and "b" in judge.variant:
             dummies = sample_paths.dummies(judge, scene.system, one, scene.used)
-            layers.append(film.Line(n, dummies.cumsum() / n, colour, "Dummy's mean", width=1))
+            layers.append(film.Line(n, dummies.cumsum() / n, colour, "The coin's average", width=1))
     layers += _markers(scene, own, centres)
     shown = [*band.lo, *band.hi, np.clip((lower[-1] + upper[-1]) / 2, 0, 1)]
-    return _against_thresholds(scene, "MPB's envelope", layers, shown)
+    return _against_thresholds(scene, "The envelope closes in", layers, shown)
 
 
 def _against_thresholds(
@@ -182,6 +181,8 @@ def _overview(scene: Scene, overall: Decisions) -> film.VerdictMap:
     x, y = dealt[:2] if dealt else places(model)
     (xs, columns), (ys, rows) = (np.unique(at, return_inverse=True) for at in (x, y))
     titles = [*model.axes, "", ""]
+    if isinstance(model, InventoryModel):
+        titles = [_POLICY_AXES.get(axis, axis) for axis in titles]
     row_names = [amount(value) for value in ys] if titles[1] else []
     column_names = [amount(value) for value in xs] if titles[0] else []
     if dealt:

@@ -15,7 +15,7 @@ OnChoose = Callable[[int], None] | None
 """Called with the index of the system that was clicked, before the rerun."""
 
 # Inline code cannot import its neighbours, so a component's scripts are joined into one module.
-_SCRIPTS = {"drawing": ["drawing"], "player": ["painter", "plot", "panels", "player"]}
+_SCRIPTS = {"drawing": ["drawing"], "player": ["painter", "labels", "plot", "panels", "player"]}
 
 
 def show(markup: str, key: str, on_choose: OnChoose = None, *, secondary: bool = False) -> None:

@@ -33,6 +33,10 @@ def _asked_before(study: StudyView, number: int, name: str) -> set[float]:
     return {one for past in study.passes[: number - 1] for one in past.thresholds.get(name, ())}
 
 
+def _by_distance(thresholds: list[float], limit: float) -> list[float]:
+    return sorted(thresholds, key=lambda one: abs(one - limit))
+
+
 @dataclass(frozen=True)
 class Scene:
     """It shows the moment at which it is first read. `replace(scene)` shows a later one."""
@@ -47,7 +51,11 @@ class Scene:
     earlier: frozenset[float]
     """Those whose walks an earlier pass has already shown."""
     limits: dict[str, float]
-    """The one threshold of each constraint that the headline and the overview speak of."""
+    """What the headline and the overview speak of: the sliders, or an earlier pass's nearest."""
+    newest: float
+    """The threshold whose interval is drawn: one that this pass added, if there is one."""
+    added_to: frozenset[str]
+    """The constraints that have a threshold which no earlier pass asked."""
 
     @classmethod
     def of(
@@ -59,17 +67,16 @@ class Scene:
         asked: dict[str, list[float]],
         sliders: dict[str, float],
     ) -> "Scene":
-        """What is new in the pass comes first, and then what is nearest to the slider."""
-
-        def ranked(name: str) -> list[float]:
-            old = _asked_before(study, number, name)
-            return sorted(asked[name], key=lambda one: (one in old, abs(one - sliders[name])))
-
-        shown = sorted(ranked(name)[:MOST_THRESHOLDS])
-        seen = _asked_before(study, number, name)
+        """The limit is always shown. Then comes what is new in the pass, the nearest first."""
+        nearest = {one: _by_distance(asked[one], sliders[one]) for one in asked}
+        limits, seen = {one: nearest[one][0] for one in asked}, _asked_before(study, number, name)
+        ranked = sorted(nearest[name], key=seen.__contains__)
+        shown = sorted([*dict.fromkeys([limits[name], *ranked])][:MOST_THRESHOLDS])
         earlier = frozenset(() if seen.issuperset(shown) else seen)
-        limits = {one: ranked(one)[0] for one in asked}
-        return cls(study, system, name, number, shown, earlier, limits)
+        added_to = frozenset(
+            one for one in asked if not _asked_before(study, number, one).issuperset(asked[one])
+        )
+        return cls(study, system, name, number, shown, earlier, limits, ranked[0], added_to)
 
     @cached_property
     def study(self) -> StudyView:
@@ -120,12 +127,11 @@ class Scene:
         return jointly(list(self.at_limits.values()))
 
     def deciding_constraint(self) -> str:
-        """Of the limits that are new, the one that the system failed first, or else the slowest."""
+        """Of those with a new threshold, the one that the system failed first, or the slowest."""
 
         def rank(name: str) -> tuple[bool, int, int]:
-            old = self.limits[name] in _asked_before(self.study, self.number, name)
             verdict, n = (int(field[self.system]) for field in self.at_limits[name])
-            return old, verdict, n if verdict == INFEASIBLE else -n
+            return name not in self.added_to, verdict, n if verdict == INFEASIBLE else -n
 
         return min(self.limits, key=rank)
 

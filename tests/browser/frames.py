@@ -1,4 +1,4 @@
-"""Count the frames that a player really draws."""
+"""Count the frames that a player really draws, and check the lettering in one."""
 
 from dataclasses import dataclass
 
@@ -28,11 +28,43 @@ async (root, seconds) => {
 """
 
 
+# One frame is drawn with the canvas's own methods watched. A path of many points is data.
+_LETTERING = """
+(root) => {
+  const context = root.querySelector('canvas').getContext('2d');
+  const [texts, points] = [[], []];
+  let path = [];
+  const watched = {
+    beginPath: () => (path = []),
+    lineTo: (x, y) => path.push([x, y]),
+    stroke: () => path.length > 20 && context.lineWidth === 1.5 && points.push(...path),
+    fillText: (words, x, y) => texts.push([words, x, x + context.measureText(words).width, y]),
+  };
+  for (const [name, note] of Object.entries(watched)) context[name] = note;
+  root.player.draw();
+  for (const name in watched) delete context[name];
+  root.player.draw();
+  const covers = ([, l, r, y]) => points.some(([a, b]) => a > l && a < r && Math.abs(b - y) < 6);
+  const meets = (a) => texts.some(
+    (b) => a !== b && a[1] < b[2] && b[1] < a[2] && Math.abs(a[3] - b[3]) < 11);
+  const faulty = texts.filter((one) => one[0].endsWith('…') || covers(one) || meets(one));
+  return [texts.map(([words]) => words), faulty.map(([words]) => words)];
+}
+"""
+
+
 @dataclass(frozen=True)
 class Frames:
     per_second: float
     inspected: int
     blank: int
+
+
+def clear_lettering(player):
+    """The words in the present frame, none of which may be cut, or cover a walk or other words."""
+    words, faulty = player.evaluate(_LETTERING)
+    assert not faulty
+    return words
 
 
 def watch(player, seconds):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import rsfeas
 from rsfeas.charts.select_film import CEILING
 from rsfeas.lab.selection_samples import SAMPLES
-from tests.browser import harness
+from tests.browser import frames, harness
 
 LIMITS = {"overrun": 0.05, "stockout": 0.05}
 
@@ -62,6 +62,7 @@ def expect_traces(page, pick, nobody="No winner"):
         assert any(one["start"] <= row.cost < one["end"] for one in shaded) != row.answerable
 
     page.locator("canvas").press("End")
+    assert "In the lead" in frames.clear_lettering(player)
     for row in trace[:-4:-1].itertuples():
         expect(player).to_have_attribute("data-now", f"{row.cost:.0f}")
         expect(page.get_by_test_id("player-caption")).to_contain_text(row.pitfall)
@@ -74,12 +75,14 @@ def expect_traces(page, pick, nobody="No winner"):
 
 def test_each_sample_runs_to_its_end(page):
     harness.go_to(page, "Select")
+    page.set_viewport_size({"width": 1024, "height": 700})
     for name, sample in SAMPLES.items():
         pick = sample.instance.start(seed=1).advance()
         choose(page, name)
         expect_heading(page, f"Choose {pick.best}" if pick.best else "There is no winner")
         bars = expect_traces(page, pick)
         assert bars["targets"] == pytest.approx(sample.instance.optimum().shares.tolist(), abs=1e-6)
+        page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")
         expect(page.get_by_text("Matches the known truth")).to_be_in_viewport()
         expect(page.get_by_test_id("player-caption")).to_be_in_viewport()
 

@@ -61,8 +61,14 @@ def journey(page, expected):
     expect(page.get_by_test_id("player")).to_be_visible()
     harness.idle(page)
     enter(page, "Policy", POLICY)
-    expect(page.get_by_role("heading", name=POLICY)).to_contain_text("stockout limit of 3%")
-    expect_last_caption(page, f"H at replication {absorbed:,}")
+    expect(page.get_by_role("heading", name=POLICY)).to_contain_text("stockout limit of 5%")
+    expect(page.get_by_text(f"{POLICY} means: reorder when")).to_contain_text("at 3% it is cleared")
+    page.set_viewport_size({"width": 1024, "height": 700})
+    expect_last_caption(page, f"line at replication {absorbed:,}")
+    page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_in_viewport(ratio=1)
+    words = frames.clear_lettering(page.get_by_test_id("player"))
+    assert {f"{cleared} cleared", "3%: cleared", "Replayed from earlier runs"} <= {*words}
     page.keyboard.press("Home")
     expect(page.get_by_test_id("player-caption")).to_contain_text(f"Replaying {stored:,} ")
     press(page, "Play")
@@ -77,7 +83,7 @@ def test_two_passes_and_the_walks(page, expected):
 def test_the_walks_are_one_click_from_a_fresh_start(page):
     page.get_by_role("link", name="Watch the walks").click()
     expect(page.get_by_role("heading", name="No pass has checked s=20, S=40")).to_be_visible()
-    expect_last_caption(page, "The 5% walk reaches +H")
+    expect_last_caption(page, "The 5% walk reaches the upper line")
     canvas = page.locator("canvas")
     canvas.click(position={"x": canvas.bounding_box()["width"] - 12, "y": 55})
     expect(page.get_by_role("heading", name="s=40, S=100")).to_be_visible()
@@ -110,7 +116,7 @@ def test_a_users_model_is_not_run_until_they_ask(start_server, visit, tmp_path):
     expect(page.get_by_role("heading", name="No pass has checked **A**")).to_be_visible()
     assert not (tmp_path / "ran").exists()
     press(page, "Simulate them")
-    expect_last_caption(page, "The 5% walk reaches +H")
+    expect_last_caption(page, "The 5% walk reaches the upper line")
 
 
 def run(*command, cwd):

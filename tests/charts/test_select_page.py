@@ -9,9 +9,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import rsfeas
+from rsfeas.lab.selection_instances import DuelInstance
+from rsfeas.lab.selection_samples import SAMPLES
 from rsfeas.models.known import normals
 from rsfeas.ui import drawing, session
 from rsfeas.ui.workspace import Workspace
+from rsfeas.wording.glossary import OF_DUELS, OF_FIDELITIES
 
 PAGE = Path(__file__).resolve().parents[2] / "pages" / "select.py"
 LOWEST = rsfeas.Minimize("value", 0.5)
@@ -77,7 +80,7 @@ def test_a_spent_budget_resumes_to_the_answer_of_an_unbroken_run(show, method):
     page.press("Double the budget")
     assert f"Choose {pick.best}" in page.words and pick.promise in page.words
     assert list(page.film.stops) == pick.trace["cost"].tolist()
-    assert "optimal split of the budget is not shown" in page.words
+    assert "ideal split of the budget is not shown" in page.words
 
     page.use("ends" if method == "kn" else "kn")
     assert "Choose" not in page.words
@@ -114,6 +117,32 @@ def test_a_lone_system_is_chosen(show, method):
     if page.app.main.button:
         page.press("Find the best")
     assert "Choose System 1" in page.words
+
+
+def test_a_close_call_is_named_and_can_be_looked_at_closer(show):
+    def simulate(staff, rng, n):
+        return {"late": rng.random(n) < {3: 0.185, 4: 0.02}[staff], "value": np.full(n, staff)}
+
+    late = {"late": rsfeas.Chance("late", above=0)}
+    model = rsfeas.Model(simulate, [3, 4], vectorized=True, constraints=late, limits={"late": 0.2})
+    study = rsfeas.Study.from_model(model, objective=replace(LOWEST, normal=True))
+    study.best({"late": 0.2})
+    page = show(study)
+    assert "Choose 4" in page.words and page.words.count("too close to a limit: 3") == 1
+    page.press("Look closer")
+    assert "Choose 3" in page.words and "A closer look changed the pick" in page.words
+
+
+def test_every_method_and_a_policys_name_are_explained(show):
+    for sample in SAMPLES.values():
+        meanings = OF_DUELS if isinstance(sample.instance, DuelInstance) else OF_FIDELITIES
+        assert sample.instance.methods.keys() - {"grad"} <= meanings.keys()
+    study = rsfeas.Study.from_file("inventory77")
+    best = study.best(study.model.question.limits).best
+    page = show(study)
+    assert f"{best} means: reorder when stock falls below 32, up to 70." in page.words
+    page.use("ends")
+    assert "Estimate" in page.app.sidebar.caption[0].value
 
 
 def test_a_failing_model_is_named(show):

@@ -1,6 +1,7 @@
 """The Walks film against the study's own results, and against walks taken one step at a time."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -95,6 +96,32 @@ def test_an_added_threshold_replays_the_store_before_new_replications():
     assert len(new.y) > len(old.y) == stored + 1
     assert (new.y[: len(old.y)] >= old.y).all()  # one uniform orders the walks
     assert "new replications start" in dict(shown.captions)[stored]
+
+
+def test_an_added_threshold_leaves_the_headline_and_the_overview_at_the_limit():
+    study = make_study()
+    answer = study.screen(SLIDERS)
+    study.check({"late": [0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.3], "fill": [0.5]})
+    scene = scene_of(study, 2)
+    assert narration.headline(scene).startswith("near was cleared at the late limit of 30%")
+    assert "at 10% it is not cleared" in narration.added_thresholds(scene)
+    assert (scene.deciding_constraint(), len(scene.thresholds)) == ("late", 6)
+    cells = walks_film(scene).side[0].cells
+    assert [cell.changes[-1][1] for cell in cells] == [VERDICT_NAMES[v] for v in answer.overall]
+    assert "as they stood after pass 1" in narration.key(scene_of(study, 1))
+
+
+@pytest.mark.parametrize("name", SLIDERS)
+@pytest.mark.parametrize("method", METHODS)
+def test_whatever_is_abbreviated_is_defined(method, name):
+    study = make_study(method)
+    study.screen(SLIDERS)
+    scene = scene_of(study, 1, name=name)
+    terms = narration.terms(scene)
+    said = json.dumps([film_data(walks_film(scene)), narration.remarks(scene), terms])
+    used = set(re.findall(r"\b(?:H|BRF|MPB|RF)\b", said))
+    assert used <= set(re.findall(r"\w+", " ".join(terms)))
+    assert ("H" in used) == (name == "late")
 
 
 def test_the_envelope_is_the_one_that_decided_a_later_mpb_pass():

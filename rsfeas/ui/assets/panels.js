@@ -1,19 +1,44 @@
 // The other panels, and the layout of a whole frame.
 
 const [TITLE, AXIS, STRIP, GUTTER, GAP] = [26, 32, 26, 56, 8]; // pixels
-const NARROW = 620; // below this width the side panels move underneath
+const NARROW = 720; // below this width the side panels move underneath
+const LEGEND_ROWS = { Plot: 3, Strip: 1, Bars: 1, VerdictMap: 1 }; // at most
 
-function drawStrip({ painter, box, x, now }, strip) {
+const holds = (painter, width, name) => width >= painter.measure(name) + 8;
+
+/** A name is written whole or not at all, so the legend has those that no stretch can hold. */
+function layOutStrip({ painter, box, x, film }, strip) {
+  const seen = new Map();
+  strip.names.forEach((label, i) => {
+    const width = x(strip.x[i + 1] ?? film.end) - Math.max(box.left, x(strip.x[i]));
+    const { total = 0, widest = 0 } = seen.get(label) ?? {};
+    const entry = { label, kind: "Strip", colour: strip.colours[i] };
+    seen.set(label, { ...entry, total: total + width, widest: Math.max(widest, width) });
+  });
+  const entries = [...seen.values()];
+  const hasOwnColour = (entry) => entries.every((one) => one === entry || one.colour !== entry.colour);
+  const legend = entries.filter(
+    (one) => one.label !== null && one.total >= 3 && hasOwnColour(one) && !holds(painter, one.widest, one.label),
+  );
+  return { legend: legend.sort((a, b) => b.total - a.total) };
+}
+
+function drawStrip({ painter, box, x, now, targets }, strip) {
   painter.box(box.left, box.top, box.right - box.left, box.bottom - box.top, painter.foreground, 0.05);
   for (let i = 0; strip.x[i] <= now; i++) {
     const left = Math.max(box.left, x(strip.x[i]));
     const width = x(Math.min(now, strip.x[i + 1] ?? now)) - left;
     if (strip.names[i] === null || width <= 0) continue;
     painter.box(left, box.top, width, box.bottom - box.top, strip.colours[i], 0.45);
-    if (width < 30) continue;
+    if (width < 20 || !holds(painter, width, strip.names[i])) continue;
     painter.line(left, box.top, left, box.bottom, { colour: painter.background });
-    painter.text(strip.names[i], left + 5, (box.top + box.bottom) / 2, { room: width - 8 });
+    painter.text(strip.names[i], left + 5, (box.top + box.bottom) / 2);
   }
+  targets.push((across, down) => {
+    const time = x.invert(across);
+    const words = strip.names[countUpTo(strip.x, time) - 1];
+    return down >= box.top && down <= box.bottom && time <= now && words && { words };
+  });
 }
 
 function drawBars({ painter, box, now }, bars) {
@@ -21,7 +46,7 @@ function drawBars({ painter, box, now }, bars) {
   const pitch = Math.min(30, (box.bottom - box.top) / bars.names.length);
   const named = pitch >= 12;
   const widest = named ? Math.max(...bars.names.map((name) => painter.measure(name))) : 0;
-  const room = Math.min(widest + 1, 0.5 * (box.right - box.left));
+  const room = Math.min(widest + 1, 0.62 * (box.right - box.left));
   const length = scale(0, bars.most, false, box.left + room + 8, box.right - 44);
   bars.names.forEach((name, i) => {
     const [middle, value] = [box.top + (i + 0.5) * pitch, values[i] ?? 0];
@@ -111,20 +136,57 @@ const PANELS = { Plot: drawPlot, Strip: drawStrip, Bars: drawBars, VerdictMap: d
 const timed = (panel) => panel.kind === "Plot" || panel.kind === "Strip";
 const weight = (panel) => panel.weight ?? (panel.kind === "Strip" ? 0 : 1);
 
-function drawHeading(painter, panel, left, right, y) {
-  const entries = panel.kind === "Plot" ? plotLegend(panel) : [];
-  if (panel.target_label) entries.push({ label: panel.target_label, kind: "Target" });
-  const needed = entries.reduce((sum, entry) => sum + painter.measure(entry.label) + 32, 0);
-  const room = Math.max(0.45 * (right - left), right - left - needed);
-  const title = painter.text(panel.title, left, y, { bold: true, room });
-  let at = Math.max(left + title, right - needed) + 12;
-  for (const entry of entries) {
-    if (at + 40 > right) break;
-    if (entry.kind === "Range") painter.box(at, y - 5, 15, 10, entry.colour, 0.35);
-    else if (entry.kind === "Target") painter.line(at + 12, y - 7, at + 12, y + 7, { width: 2 });
-    else painter.line(at, y, at + 15, y, { ...entry, width: 3 });
-    at += 32 + painter.text(entry.label, at + 20, y, { room: right - at - 19 });
+const LAYOUTS = { Plot: layOutPlot, Strip: layOutStrip };
+const layouts = new WeakMap();
+
+/** A panel's layout, and its legend in rows. Both are kept until its size or lettering changes. */
+function layoutOf(view, panel, left, right) {
+  const { painter, box } = view;
+  const size = JSON.stringify([box, painter.measure(panel.title)]);
+  if (layouts.get(panel)?.size === size) return layouts.get(panel);
+  const below = (rows) => ({ ...view, box: { ...box, top: box.top + (rows - 1) * LINE } });
+  let [layout, rows] = [null, [[]]];
+  // Each further row of legend takes height from the plot, which may send more labels to the legend.
+  for (let count = 1; count <= LEGEND_ROWS[panel.kind]; count++) {
+    layout = { box: below(count).box, ...LAYOUTS[panel.kind]?.(below(count), panel) };
+    const entries = layout.legend ?? [];
+    if (panel.target_label) entries.push({ label: panel.target_label, kind: "Target" });
+    rows = legendRows(painter, entries, right - left, painter.measure(panel.title, true) + 12);
+    const isEnough = rows.length <= count;
+    rows = rows.slice(0, count);
+    if (isEnough) break;
   }
+  layouts.set(panel, { ...layout, rows, size });
+  return layouts.get(panel);
+}
+
+const entryWidth = (painter, entry) => painter.measure(entry.label) + 32;
+
+/** The first row shares its room with the title. */
+function legendRows(painter, entries, room, title) {
+  const rows = [[]];
+  let used = title;
+  for (const entry of entries) {
+    if (used + entryWidth(painter, entry) > room + 12) [rows[rows.length], used] = [[], 0];
+    rows.at(-1).push(entry);
+    used += entryWidth(painter, entry);
+  }
+  return rows;
+}
+
+function drawHeading(painter, panel, rows, left, right, top) {
+  painter.text(panel.title, left, top, { bold: true, room: right - left });
+  rows.forEach((entries, row) => {
+    const y = top + row * LINE;
+    let at = Math.max(left, right + 12 - entries.reduce((sum, one) => sum + entryWidth(painter, one), 0));
+    for (const entry of entries) {
+      const opacity = { Range: 0.35, Zone: 0.35, Strip: 0.45 }[entry.kind];
+      if (opacity) painter.box(at, y - 5, 15, 10, entry.colour, opacity);
+      else if (entry.kind === "Target") painter.line(at + 12, y - 7, at + 12, y + 7, { width: 2 });
+      else painter.line(at, y, at + 15, y, { ...entry, width: 3 });
+      at += 32 + painter.text(entry.label, at + 20, y, { room: right - at - 19 });
+    }
+  });
 }
 
 function drawColumn(view, panels, { left, top, right, bottom }) {
@@ -138,8 +200,9 @@ function drawColumn(view, panels, { left, top, right, bottom }) {
     const next = top + fixed(panel) + (spare * weight(panel)) / weights;
     const box = { left, right, top: top + TITLE, bottom: next - GAP - AXIS * (panel === last) };
     if (timed(panel)) Object.assign(box, { left: left + GUTTER, right: right - 10 });
-    drawHeading(painter, panel, left, right, top + 11);
-    PANELS[panel.kind]({ ...view, box, x }, panel);
+    const layout = layoutOf({ ...view, box, x }, panel, left, right);
+    drawHeading(painter, panel, layout.rows, left, right, top + 11);
+    PANELS[panel.kind]({ ...view, x, ...layout }, panel);
     if (panel === last) drawClockAxis(painter, film, box, x);
     top = next;
   }

@@ -21,11 +21,11 @@ class Player {
     this.canvas.onmousemove = (event) => {
       const cell = this.cellUnder(event);
       this.canvas.title = cell?.words ?? "";
-      this.canvas.style.cursor = cell && this.film.clickable ? "pointer" : "";
+      this.canvas.style.cursor = this.canChoose(cell) ? "pointer" : "";
     };
     this.canvas.onclick = (event) => {
       const cell = this.cellUnder(event);
-      if (cell && this.film.clickable) this.report("chosen", cell.index);
+      if (this.canChoose(cell)) this.report("chosen", cell.index);
     };
     // The parent is watched because drawing sets the canvas's own height.
     new ResizeObserver(() => this.requestFrame()).observe(root);
@@ -93,6 +93,22 @@ class Player {
     return this.targets.map((find) => find(x, y)).find(Boolean);
   }
 
+  canChoose(cell) {
+    return this.film.clickable && cell?.index !== undefined;
+  }
+
+  /** The picture is below the caption, and must not jump when a longer one comes. */
+  makeRoomForCaptions() {
+    const { caption, film, root } = this;
+    if (this.roomFor?.film === film && this.roomFor.width === root.clientWidth) return;
+    this.roomFor = { film, width: root.clientWidth };
+    const shown = caption.textContent;
+    caption.style.minHeight = "";
+    caption.textContent = film.captions.reduce((most, [, one]) => (one.length > most.length ? one : most), "");
+    caption.style.minHeight = `${caption.offsetHeight}px`;
+    caption.textContent = shown;
+  }
+
   /** Ask for one frame. While playing, each frame asks for the next. */
   requestFrame() {
     this.request ??= requestAnimationFrame((time) => {
@@ -137,6 +153,7 @@ class Player {
       this.targets = drawFrame(new Painter(context, getComputedStyle(root)), film, now, width);
     }
 
+    this.makeRoomForCaptions();
     const caption = film.captions.findLast(([time]) => time <= now)?.[1] ?? "";
     if (this.caption.textContent !== caption) this.caption.textContent = caption;
     // A screen reader could not keep up with captions while the film plays.

@@ -1,4 +1,4 @@
-// A plot's layers. Each gets the view: its painter, box, scales, time and a way to ask for a label.
+// A plot's layers. Each gets the view: its painter, box, scales and time.
 
 /** The unbroken runs of a path up to `now`, as points on the screen. */
 function runsUntil({ x, y, now }, layer, heights) {
@@ -23,8 +23,10 @@ function runsUntil({ x, y, now }, layer, heights) {
 }
 
 const through = (runs) => (path) => runs.forEach((run) => polyline(path, run));
-const levelIn = (box, share) => box.bottom - share * (box.bottom - box.top);
-const outward = (box, y) => (y < (box.top + box.bottom) / 2 ? -1 : 1);
+const markerAt = ({ box, x, y }, layer) => [
+  Math.max(x(layer.x), box.left),
+  clamp(y(layer.y), box.top + 7, box.bottom - 7),
+];
 
 const LAYERS = {
   Line(view, layer) {
@@ -43,84 +45,68 @@ const LAYERS = {
     view.painter.paint(through([...lower, ...upper]), { colour: layer.colour });
   },
 
-  Rule({ painter, box, y, label }, layer) {
+  Rule({ painter, box, y }, layer) {
     const at = y(layer.y);
     painter.line(box.left, at, box.right, at, { ...layer, width: layer.dashed ? 1 : 2 });
-    label(layer.label, box.left, at + 11 * outward(box, at), -outward(box, at));
   },
 
-  Zone({ painter, box, y, label }, layer) {
-    const [top, bottom] = [y(layer.upper), y(layer.lower)];
-    painter.box(box.left, top, box.right - box.left, bottom - top, layer.colour, 0.18);
-    label(layer.label, box.left, (Math.max(top, box.top) + Math.min(bottom, box.bottom)) / 2, 1);
+  Zone({ painter, box, y }, layer) {
+    const [top, bottom] = [Math.max(y(layer.upper), box.top), y(layer.lower)];
+    painter.box(box.left, top, box.right - box.left, Math.max(0, bottom - top), layer.colour, 0.18);
   },
 
-  Marker({ painter, box, x, y, now, film, label }, layer) {
+  Marker(view, layer) {
+    const { painter, now, film } = view;
     if (layer.x > now && !layer.whole) return;
-    const at = [Math.max(x(layer.x), box.left), clamp(y(layer.y), box.top + 7, box.bottom - 7)];
+    const at = markerAt(view, layer);
     painter.shapes([at], 8, { symbol: "circle", colour: painter.background });
     painter.shapes([at], 6, film.verdicts[layer.verdict] ?? { symbol: "circle", colour: film.accent });
-    label(layer.label, at[0], at[1] + 13 * outward(box, at[1]), -outward(box, at[1]));
   },
 
-  Moment({ painter, box, x, now, label }, layer) {
+  Moment({ painter, box, x, now, lanes }, layer) {
     if (layer.x > now) return;
-    painter.line(x(layer.x), box.top, x(layer.x), box.bottom, { ...layer, dashed: true });
-    label(layer.label, Math.max(x(layer.x), box.left), levelIn(box, layer.label_at), 1);
+    painter.line(x(layer.x), box.top - lanes, x(layer.x), box.bottom, { ...layer, dashed: true });
   },
 
-  Stretch({ painter, box, x, now, label }, layer) {
+  Stretch({ painter, box, x, now, lanes }, layer) {
     if (layer.start > now && !layer.whole) return;
-    const left = Math.max(x(layer.start), box.left);
-    const right = x(layer.whole ? layer.end : Math.min(layer.end, now));
-    painter.box(left, box.top, Math.max(1, right - left), box.bottom - box.top, layer.colour, 0.14);
-    const within = Math.min(left, box.right - painter.measure(layer.label) - 7);
-    label(layer.label, within, levelIn(box, layer.label_at), -1);
+    const [left, top] = [Math.max(x(layer.start), box.left), box.top - lanes];
+    const right = Math.min(x(layer.whole ? layer.end : Math.min(layer.end, now)), box.right);
+    painter.box(left, top, Math.max(1, right - left), box.bottom - top, layer.colour, 0.14);
   },
 };
 
-/** Put each label beside its point, moving it up or down until it clears those before it. */
-function placeLabels(painter, box, labels) {
-  const taken = [];
-  for (const [words, x, y, direction] of labels) {
-    const width = Math.min(painter.measure(words), box.right - box.left - 12);
-    const left = x + 6 + width <= box.right ? x + 6 : Math.max(box.left + 6, x - 6 - width);
-    const free = (at) =>
-      taken.every(([l, r, t]) => left > r + 4 || left + width < l - 4 || Math.abs(at - t) >= 15);
-    const at = [0, 1, 1.6, -1, 2.6, -2, 3.6]
-      .map((lines) => clamp(y + 16 * lines * direction, box.top + 8, box.bottom - 8))
-      .find(free);
-    if (at === undefined) continue;
-    taken.push([left, left + width, at]);
-    painter.text(words, left, at, { room: width + 1, backed: true });
-  }
+/** What stays the same while the film plays: the box below the lanes, its labels and its legend. */
+function layOutPlot(view, plot) {
+  const above = laneLabels(view, plot.layers);
+  const box = { ...view.box, top: view.box.top + above.height };
+  const y = scale(...plot.limits, plot.log, box.bottom, box.top);
+  const { labels, unplaced } = placeLabels({ ...view, box, y }, plot.layers);
+  const paths = plot.layers.filter((layer) => layer.label && /Line|Range/.test(layer.kind));
+  // A marker's shape already tells its verdict.
+  const listed = [...paths, ...unplaced.filter((layer) => layer.kind !== "Marker")];
+  const legend = [...new Map(listed.map((layer) => [layer.label, layer])).values()];
+  return { box, y, lanes: above.height, labels: [...above.labels, ...labels], legend };
 }
 
 function drawPlot(view, plot) {
-  const { painter, box, x, now, film } = view;
-  const y = scale(...plot.limits, plot.log, box.bottom, box.top);
+  const { painter, box, x, y, now, film, labels } = view;
+  const { context } = painter;
   const round = () => y.ticks(34).map((tick) => [tick, number(tick, plot.percent)]);
   for (const [tick, words] of plot.ticks.length ? plot.ticks : round()) {
     painter.line(box.left, y(tick), box.right, y(tick), { opacity: 0.1 });
     painter.text(words, box.left - 6, y(tick), { align: "right", opacity: 0.75 });
   }
   if (now < film.end) painter.line(x(now), box.top, x(now), box.bottom, { opacity: 0.25 });
-  const [labels, movable] = [[], []];
-  painter.context.save();
-  painter.context.beginPath();
-  painter.context.rect(box.left - 4, box.top, box.right - box.left + 13, box.bottom - box.top);
-  painter.context.clip();
-  for (const layer of plot.layers) {
-    // A stretch's label can stand anywhere, so it gives way to the others.
-    const list = layer.kind === "Stretch" ? movable : labels;
-    const label = (...wanted) => wanted[0] && list.push(wanted);
-    LAYERS[layer.kind]({ ...view, y, label }, layer);
+  const isUpright = (layer) => layer.kind === "Stretch" || layer.kind === "Moment";
+  for (const layer of plot.layers.filter(isUpright)) LAYERS[layer.kind](view, layer);
+  context.save();
+  context.beginPath();
+  context.rect(box.left - 4, box.top, box.right - box.left + 13, box.bottom - box.top);
+  context.clip();
+  for (const layer of plot.layers) if (!isUpright(layer)) LAYERS[layer.kind](view, layer);
+  context.restore();
+  for (const { words, left, y: middle, width, since } of labels) {
+    if (since <= now) painter.text(words, left, middle, { room: width + 1, backed: true });
   }
-  painter.context.restore();
-  placeLabels(painter, box, [...labels, ...movable]);
-}
-
-function plotLegend(plot) {
-  const listed = plot.layers.filter((layer) => layer.label && /Line|Range/.test(layer.kind));
-  return [...new Map(listed.map((layer) => [layer.label, layer])).values()];
 }

@@ -43,7 +43,7 @@ def build(chance: float, threshold: float, theta: float, beta: float, seed: int)
             film.Line(np.arange(len(path)), path, colours[ends[one]], width=1, opacity=0.45),
             film.Marker(lengths[one], path[-1], verdict=VERDICT_NAMES[ends[one]]),
         ]
-    layers.append(film.Moment(steps, f"Expected length: {steps:,.0f}", theme.ACCENT, label_at=0.5))
+    layers.append(film.Moment(steps, f"Expected length: {steps:,.0f}", theme.ACCENT))
     order = lengths.argsort()
     shares = np.column_stack([(ends[order] == end).cumsum() / WALKS for end in colours])
     tally = film.Bars(

@@ -12,25 +12,21 @@ from rsfeas.selection.methods import MEAN_METHODS
 from rsfeas.selection.pick import Pick
 from rsfeas.selection.selector import CLOSED, NOBODY
 from rsfeas.study import promises
-from rsfeas.ui import actions, advanced, jobs, limits, progress, session
+from rsfeas.ui import actions, advanced, closer, jobs, limits, progress, session
 from rsfeas.ui.model import more_runs
 from rsfeas.ui.select import leaderboard
 from rsfeas.ui.select.view import View, ask_method, assurance, open_threat, resume_label
 from rsfeas.ui.workspace import Workspace
-from rsfeas.wording import sentences, text
+from rsfeas.wording import glossary, sentences, text
 
 WITH_LIMITS = "limits"
-_METHOD_HELP = (
-    "Paired comparisons look at two candidates on the same random numbers, and only they can take "
-    "limits. ENDS good selection treats the candidates as independent. KN is the classic method."
-)
 _OPTIMAL = (
     "The ticks show the split that needs the least simulation, worked out from this sample's exact "
     "values as if costs were normal and all runs and outputs independent. It holds in the long "
     "run: a real run must first try every policy, and pairing on common random numbers makes "
     "close rivals cheaper to tell apart than it assumes."
 )
-_NO_OPTIMAL = "The optimal split of the budget is not shown: it needs the model's exact values."
+_NO_OPTIMAL = "The ideal split of the budget is not shown: it needs the model's exact values."
 _CLICK = "select:click"
 _REPLAY, _TRUTH = "select:replay", "select:truth"
 
@@ -51,7 +47,7 @@ class OwnQuestion:
         if self.study.settings.constraints:
             ignoring = {key: f"No limits: {title}" for key, title in titles.items()}
             titles = {WITH_LIMITS: "Within my limits"} | ignoring
-        chosen = ask_method(titles, f"select:method:{len(titles)}", _METHOD_HELP)
+        chosen = ask_method(titles, f"select:method:{len(titles)}", glossary.OF_SELECTION)
         if chosen == WITH_LIMITS:
             limits.controls(self.workspace)
         else:
@@ -75,6 +71,13 @@ class OwnQuestion:
             st.button("Confirm on fresh random numbers", type="primary", on_click=self._confirm)
         progress.show(workspace)
 
+    def close_calls(self, pick: Pick, was_live: bool) -> None:
+        """Name them, and offer a closer look. One that is due starts here, so call this last."""
+        if self.limits and pick.status != "undecided":
+            closer.show(self.workspace, pick)
+            if not was_live:  # Or the pick could be older than the job that has just ended.
+                closer.start_if_due(self.workspace, pick)
+
     def view(self) -> View:
         study = self.study
         pick, replayed = self._pick()
@@ -95,6 +98,7 @@ class OwnQuestion:
         identity = repr((study.identity, self.method, self.limits, clicks, bool(replayed)))
         known = pick.cost and not jobs.in_session(_TRUTH).busy
         notes = [_OPTIMAL if truth else _NO_OPTIMAL] if known else []
+        named = study.model.names[self.workspace.chosen] if pick.leader is None else pick.leader
         if replayed:
             notes.insert(0, _replay_words(pick))
         return View(
@@ -105,6 +109,7 @@ class OwnQuestion:
             self._against(truth, pick),
             leaderboard.of_study(study.snapshot(), self.limits, pick, truth),
             notes,
+            glossary.system_words(study.model, named) if pick.cost else "",
         )
 
     def _run(self, double: bool = False) -> None:
@@ -166,7 +171,9 @@ class OwnQuestion:
             within = ", limits aside" if ignored else within
             return f"Of {among}, which is the {promises.best_word(self.objective)}{within}?"
         # A pick that may break a limit is named, and not recommended.
-        words = sentences.pick_headline(pick, self.objective, self.noun, recommend=not ignored)
+        words = sentences.pick_headline(
+            pick, self.objective, self.noun, recommend=not ignored, close_calls=False
+        )
         return f"Limits aside: {words}" if ignored else words
 
     def _lead(self, pick: Pick) -> str:

@@ -13,6 +13,7 @@ from rsfeas.charts.select_film import FilmOptions, non_answerable_stretches, sel
 from rsfeas.core.compiled import Floats
 from rsfeas.core.errors import Unreadable
 from rsfeas.criteria import Minimize, amount
+from rsfeas.lab.feasibility_cases import sample
 from rsfeas.lab.selection_instances import DuelInstance, FidelityInstance
 from rsfeas.lab.selection_samples import SAMPLES
 from rsfeas.selection.controlled_run import METHOD as NO_BOUND
@@ -21,11 +22,10 @@ from rsfeas.selection.run import SelectionRun
 from rsfeas.ui import jobs, number_boxes, progress
 from rsfeas.ui.select import leaderboard
 from rsfeas.ui.select.view import View, ask_method, assurance, open_threat, resume_label
-from rsfeas.wording import sentences, text
+from rsfeas.wording import glossary, sentences, text
 from rsfeas.wording.text import capital
 
 BUDGET, LARGEST = 200_000, 10**9
-_DUEL_HELP = "Only verified duels can find that there is no winner. The rest assume there is one."
 _ESTIMATED_NOISE = "This is approximate: the stopping rule is calibrated, and the noise estimated."
 _BOUND_HELP = (
     "How far the quick model's average is claimed to be from the full simulation's, at most. "
@@ -69,12 +69,13 @@ class SampleQuestion:
 
     def controls(self) -> None:
         instance = self.instance
+        st.markdown(text.markdown(self.sample.description))
         titles = {key: method.title for key, method in instance.methods.items() if key != "grad"}
         if not self.duels:
             titles[NO_BOUND] = "No bias bound: trust only the full simulation"
-        self.method = ask_method(titles, self._key("method"), _DUEL_HELP if self.duels else None)
+        meanings = glossary.OF_DUELS if self.duels else glossary.OF_FIDELITIES
+        self.method = ask_method(titles, self._key("method"), meanings)
         self._assumes_winner = self.duels and self.method != "verified"
-        st.caption(text.markdown(self.sample.description))
         with st.expander("Advanced"):
             self.seed = self._number("Seed", "seed", 1, least=0)
             self.budget = self._number(f"Budget, in {instance.unit}", "budget", BUDGET, least=1)
@@ -127,6 +128,7 @@ class SampleQuestion:
             self._against_truth(pick),
             leaderboard.of_sample(instance, pick),
             notes,
+            glossary.system_words(sample("inventory77"), pick.leader or instance.systems[0]),
         )
 
     def _key(self, what: str) -> str:
@@ -157,7 +159,7 @@ class SampleQuestion:
         st.session_state[self._key("seed")] = str(self.seed % LARGEST + 1)
 
     def _optimal(self) -> tuple[Floats | None, str]:
-        hidden = "The optimal split of the budget is not shown:"
+        hidden = "The ideal split of the budget is not shown:"
         if self.method == NO_BOUND:
             return None, f"{hidden} it is worked out for a known bias bound."
         if self._true_bias:

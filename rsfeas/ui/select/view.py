@@ -28,12 +28,18 @@ class View(NamedTuple):
     """Whether the answer matches the known truth, and how; None without one of the two."""
     leaderboard: pd.DataFrame
     notes: list[str]
+    meaning: str = ""
+    """What the leader's name means, or another's if nobody leads."""
 
 
-def ask_method(titles: Mapping[str, str], key: str, help: str | None) -> str:
-    return st.selectbox(
-        "Method", list(titles), 0, titles.__getitem__, key, help, persist_state="session"
+def ask_method(titles: Mapping[str, str], key: str, meanings: Mapping[str, str]) -> str:
+    """One of the keys of `titles`. Its meaning is given under the box."""
+    chosen = st.selectbox(
+        "Method", list(titles), 0, titles.__getitem__, key, persist_state="session"
     )
+    if chosen in meanings:
+        st.caption(text.markdown(meanings[chosen]))
+    return chosen
 
 
 def show_table(table: pd.DataFrame) -> None:
