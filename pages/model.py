@@ -4,7 +4,7 @@ import streamlit as st
 
 from rsfeas.ui import progress, session
 from rsfeas.ui.model import current, demand, files, inventory, opening, table
-from rsfeas.ui.model.form import keep, kept
+from rsfeas.ui.model.form import Form, kept
 from rsfeas.wording import text
 
 workspace = session.workspace()
@@ -20,15 +20,10 @@ ways = {
 opening.leave_if_asked()
 with st.container():
     st.subheader(text.markdown(current.headline(workspace.study.model)), anchor=False)
-    st.session_state[opening.WAY] = kept(opening.WAY, lambda: current.TITLE)
-    way = st.segmented_control(
-        "See this model, or bring your own",
-        list(ways),
-        key=opening.WAY,
-        required=True,
-        on_change=lambda: keep(opening.WAY, st.session_state[opening.WAY]),
-        label_visibility="collapsed",
+    kept(opening.WAY, lambda: current.TITLE)
+    way = Form("model", session.drafts()).tabs(
+        opening.WAY, "See this model, or bring your own", list(ways), label_visibility="collapsed"
     )
     with st.container():
         progress.show(workspace)
-    ways[way or current.TITLE]()
+    ways[way]()

@@ -42,6 +42,14 @@ def number_text(number: float) -> str:
     return str(number) if isinstance(number, int) else repr(float(number)).removesuffix(".0")
 
 
+def tidy(number: float) -> float:
+    """The `number` without the rounding error of arithmetic: 307.75999999999993 is 307.76."""
+    if not isinstance(number, float):
+        return number
+    short = float(f"{number:.12g}")
+    return short if math.isclose(short, number, rel_tol=1e-13) else number
+
+
 def entries(typed: str) -> list[str]:
     """The entries of a typed list, apart by spaces, semicolons, or commas before a space."""
     words = [word for word in re.split(r",?(?:[\s;]+|$)", typed) if word]

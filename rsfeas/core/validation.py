@@ -2,7 +2,8 @@
 
 import difflib
 import reprlib
-from typing import Annotated, Any, Self, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -87,6 +88,30 @@ class Settings(BaseModel):
         return validated(type(self), dict(self) | changes)
 
 
+class Problem(NamedTuple):
+    """`key` is such as "costs.order" or "listed (entry 2).s", and `words` follow its name."""
+
+    key: str
+    words: str
+    is_sentence: bool = False
+
+    def told(self, name: str) -> str:
+        """In a sentence, with this `name` for the key."""
+        if self.is_sentence:
+            return f"In {name}: {self.words}" if name else self.words
+        return f"{name or 'The content'} {self.words}."
+
+
+class InvalidSettings(InputError):
+    """It keeps its problems apart, so that a form can name its boxes in place of the keys."""
+
+    problems: Sequence[Problem] = ()
+
+    def reworded(self, name_of: Callable[[str], str]) -> str:
+        """The message, with `name_of(key)` for each key."""
+        return " ".join(dict.fromkeys(one.told(name_of(one.key)) for one in self.problems))
+
+
 def validated(model: type[Model], data: Any, source: str = "") -> Model:
     """The data as that model, or one InputError that names the source, each key and its cause."""
     try:
@@ -96,10 +121,13 @@ def validated(model: type[Model], data: Any, source: str = "") -> Model:
         # A list whose entries were refused is also reported as too short.
         inner = {detail["loc"][:-1] for detail in details[: MOST_CAUSES + 1]}
         details = [detail for detail in details if detail["loc"] not in inner or not detail["loc"]]
-        causes = [_cause(detail, data) for detail in details[:MOST_CAUSES]]
+        problems = [_problem(detail, data) for detail in details[:MOST_CAUSES]]
         if len(details) > MOST_CAUSES:
-            causes.append("There are more problems after these.")
-        raise InputError((f"{source}: " if source else "") + " ".join(causes)) from None
+            problems.append(Problem("", "There are more problems after these.", is_sentence=True))
+        message = " ".join(problem.told(problem.key) for problem in problems)
+        refusal = InvalidSettings(f"{source}: {message}" if source else message)
+        refusal.problems = problems
+        raise refusal from None
 
 
 def _plain(value: Any) -> Any:
@@ -107,19 +135,19 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _cause(detail: ErrorDetails, data: Any) -> str:
+def _problem(detail: ErrorDetails, data: Any) -> Problem:
     if isinstance(detail["input"], Unreadable):
-        return detail["input"].fault
+        return Problem("", detail["input"].fault, is_sentence=True)
     key, context = _key(detail, data), detail.get("ctx", {})
     if detail["type"] == "value_error":
-        return f"In {key}: {context['error']}" if key else str(context["error"])
+        return Problem(key, str(context["error"]), is_sentence=True)
     given = reprlib.repr(detail["input"])
     if detail["type"] in _CAUSES:
         cause = _CAUSES[detail["type"]].format(**context, input=given)
     else:
         message = detail["msg"].removeprefix("Input ").removeprefix("String ")
         cause = f"{message.replace('should', 'must', 1)}, not {given}"
-    return f"{key or 'The content'} {cause}."
+    return Problem(key, cause)
 
 
 def _key(detail: ErrorDetails, data: Any) -> str:

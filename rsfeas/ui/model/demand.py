@@ -130,7 +130,7 @@ def _item_and_period(upload: Upload, file: DemandFile) -> tuple[str, str | None]
     with row():
         words = remembered("demand items", file, lambda: _items(file))
         several = f"Item, of {len(words):,} (type to search)" if len(words) > 1 else "Item"
-        item = form.choice("item", several, words)
+        item = form.choice("item", several, words, width=340)
         if file.periods:
             periods = {name: name.capitalize() for name in file.periods}
             period = form.choice("period", "Plan by the", periods, width=150)

@@ -56,12 +56,12 @@ def show() -> None:
 
 
 def show_python() -> None:
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
+    with st.container(width=760):
         st.markdown(
             "Any simulation that Python can call will do, SimPy included. Write a function that "
             "runs one replication, save it as `my_model.py`, and name it when you start rsfeas:"
         )
+        st.code(EXAMPLE, language="python")
         st.code("rsfeas my_model.py", language=None)
         st.markdown("Then compose its question on this page. For a SimPy sample, start:")
         st.code("rsfeas clinic", language=None)
@@ -77,7 +77,6 @@ def show_python() -> None:
         if isinstance(launched, Model) and st.button(text.markdown(f"Use {launched.title}")):
             opening.use(launched, fresh=True)
             opening.explore()
-    right.code(EXAMPLE, language="python")
 
 
 def _offer_ranges() -> None:

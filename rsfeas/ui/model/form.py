@@ -1,5 +1,6 @@
 """Widgets that edit a draft. The draft is plain data, and outlives errors, pages and reloads."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,11 +9,12 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from rsfeas.core.errors import RsfeasError, Unreadable
-from rsfeas.core.typed_numbers import number_text
+from rsfeas.core.typed_numbers import number_text, tidy
 from rsfeas.ui import number_boxes, session
 
 Value = TypeVar("Value")
 Values = dict[str, Any]
+_REPORTED = "widgets reported"
 
 
 def kept(key: str, first: Callable[[], Value]) -> Value:
@@ -32,13 +34,18 @@ def keep(key: str, value: object) -> None:
 def remembered(slot: str, inputs: object, compute: Callable[[], Value]) -> Value:
     """The result, or the refusal, for these inputs. A slot holds only the latest."""
     memory: Values = kept("remembered", dict)
-    if slot not in memory or memory[slot][0] != inputs:
-        memory.pop(slot, None)
+    known: Any = memory.get(slot)
+    if known is None or known[0] != inputs:
+        # A redraw that was cut short computes on. Should it end last, it must not replace the
+        # result that the page is using, or the choices that were made about that would be reset.
+        memory[slot] = claim = object(), None
         try:
-            memory[slot] = inputs, compute()
+            known = inputs, compute()
         except RsfeasError as error:
-            memory[slot] = inputs, error
-    result: Value = memory[slot][1]
+            known = inputs, error
+        if memory[slot] is claim:
+            memory[slot] = known
+    result: Value = known[1]
     if isinstance(result, RsfeasError):
         raise result.with_traceback(None)
     return result
@@ -49,6 +56,8 @@ class Form:
     key: str
     values: Values
     on_edit: Callable[[str], None] = lambda name: None
+    labels: dict[str, str] = dataclasses.field(default_factory=dict)
+    """Of the boxes that have been drawn."""
 
     def field(self, widget: Callable[..., Any], name: str, label: str, **options: Any) -> Any:
         """A widget whose first value is given as `value`."""
@@ -79,22 +88,24 @@ class Form:
         options |= {"options": keys, "format_func": words.get, "index": index}
         return self._bound(st.selectbox, name, label, hash(tuple(words.values())), **options)
 
+    def tabs(self, name: str, label: str, titles: list[str], **options: Any) -> Any:
+        options |= {"options": titles, "default": self.values[name], "required": True}
+        return self._bound(st.segmented_control, name, label, **options)
+
     def several(self, name: str, label: str, choices: list[str], **options: Any) -> Any:
         options |= {"options": choices, "default": self.values[name], "select_all": False}
         return self._bound(st.multiselect, name, label, hash(tuple(choices)), **options)
 
     def _typed(self, name: str, label: str, whole: bool, options: Values) -> Any:
         def read(typed: str) -> Any:
-            if isinstance(held := self.values[name], Unreadable) and held.typed == typed:
+            if typed == _shown(held := self.values[name]):
                 return held
             return number_boxes.read(label, typed, whole) if typed.strip() else None
 
         value = self.values[name]
         if isinstance(value, Unreadable):
-            options |= {"value": value.typed, "icon": number_boxes.FAULT_ICON}
-        else:
-            options |= {"value": "" if value is None else number_text(value)}
-        return self._bound(st.text_input, name, label, read=read, **options)
+            options["icon"] = number_boxes.FAULT_ICON
+        return self._bound(st.text_input, name, label, read=read, value=_shown(value), **options)
 
     def _bound(
         self,
@@ -105,22 +116,42 @@ class Form:
         read: Callable[[Any], Any] = lambda shown: shown,
         **options: Any,
     ) -> Any:
-        # A draft that changed by other means gets a new widget. Pushing values into the old one
-        # would wipe out what is being typed, and is lost when a redraw is cut short.
         stem, versions = f"{self.key}:{name}", kept("widget versions", Counter[str])
         key = f"{stem}:{variant}:{versions[stem]}"
-        value = self.values[name]
-        shown = read(st.session_state[key]) if key in st.session_state else value
-        if shown is not value and shown != value:  # An Unreadable does not equal itself.
-            versions[stem] += 1
-            key = f"{stem}:{variant}:{versions[stem]}"
+        reported = st.session_state.setdefault(_REPORTED, {})
 
-        def store() -> None:
-            self.values[name] = read(st.session_state[key])
+        def differs(shown: Any) -> bool:
+            value, held = read(shown), self.values[name]
+            return value is not held and value != held  # An Unreadable does not equal itself.
+
+        def store(shown: Any) -> None:
+            self.values[name], reported[stem] = read(shown), (key, self.values, shown)
             self.on_edit(name)
 
-        widget(label, key=key, on_change=store, **options)
+        def catch_up(shown: Any) -> None:
+            """Streamlit skips a callback when a second click or a job's end cuts a redraw short."""
+            last_key, draft, last = reported.get(stem, (None, None, None))
+            if last_key == key and draft is self.values and last != shown and differs(shown):
+                store(shown)
+                st.rerun()
+
+        if key in st.session_state:
+            catch_up(st.session_state[key])
+            # A draft that changed by other means gets a new widget. Pushing values into the old
+            # one would wipe out what is being typed, and is lost when a redraw is cut short.
+            if differs(st.session_state[key]):
+                versions[stem] += 1
+                key = f"{stem}:{variant}:{versions[stem]}"
+        shown = widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
+        catch_up(shown)
+        self.labels[name], reported[stem] = label, (key, self.values, shown)
         return self.values[name]
+
+
+def _shown(number: float | None) -> str:
+    if isinstance(number, Unreadable):
+        return number.typed
+    return "" if number is None else number_text(tidy(number))
 
 
 def row(**options: Any) -> Any:

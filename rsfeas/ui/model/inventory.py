@@ -18,8 +18,8 @@ from rsfeas.models.inventory.policies import Policy
 from rsfeas.models.inventory.service import span_words
 from rsfeas.models.model_file import model_file_text
 from rsfeas.ui import downloads, refusals
+from rsfeas.ui.model import faults, opening, pictures, question
 from rsfeas.ui.model import inventory_fields as fields
-from rsfeas.ui.model import opening, pictures, question
 from rsfeas.ui.model.form import Form, Values, keep, kept, remembered, row
 from rsfeas.ui.model.inventory_draft import EFFICIENT, InventoryDraft, period_word
 from rsfeas.ui.model.question_draft import QuestionDraft
@@ -55,20 +55,20 @@ def download(spec: InventorySpec) -> None:
 
 def show() -> None:
     draft = kept(_DRAFT, InventoryDraft.example)
-    model, fault = None, ""
+    model, fault = None, None
     try:
         model = _model(draft)
     except InputError as error:
-        fault = str(error)
+        fault = error
 
     # Halfway down, a fault is in sight from either end of the form.
     left, right = st.columns([3, 2], gap="medium", vertical_alignment="center" if fault else "top")
     with left:
-        _boxes(draft)
+        form = _boxes(draft)
     buttons, spec = right.container(horizontal=True), None
-    if model is None:
-        right.error(text.markdown(fault))
-    else:
+    if fault:
+        right.error(text.markdown(faults.words(fault, form)))
+    if model:
         compared = f"{sentences.count(len(model.names), model.noun)} to compare"
         if draft.values["grid"] != "none" and not draft.grid_edited:
             compared += ", suggested from your demand and costs"
@@ -150,7 +150,7 @@ def _ask_about_period(draft: InventoryDraft, form: Form) -> None:
         st.button(text.markdown(f"Go back to {old}s"), on_click=go_back)
 
 
-def _boxes(draft: InventoryDraft) -> None:
+def _boxes(draft: InventoryDraft) -> Form:
     values = draft.values
 
     def edited(name: str) -> None:
@@ -196,3 +196,4 @@ def _boxes(draft: InventoryDraft) -> None:
         fields.rare(form)
         if values["grid"] != "none":
             fields.listed(form)
+    return form

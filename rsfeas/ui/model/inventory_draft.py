@@ -191,11 +191,17 @@ class InventoryDraft:
         policies["listed"] = [*map(typed.read_policy, lines)]
         if names := KINDS.get(values["current"]):
             levels = self._filled(names, "current_")
+            if 0 < len(levels) < len(names):
+                raise InputError(f"Fill in both “My {names[0]}” and “My {names[1]}”, or neither.")
             phased = {"phased": True} if values["current_phased"] else {}
             policies["current"] = levels | phased if levels else None
+        if values["grid"] == "none" and not (policies["listed"] or policies.get("current")):
+            raise InputError("Type at least one policy under “Listed policies”.")
         if with_grid and (names := KINDS.get(values["grid"])):
             policies["grid"] = {
-                name: typed.read_axis(f"Each value of {name}", values[f"grid_{name}"])
+                name: typed.read_axis(
+                    f"Each value of {name.replace('_', ' ')}", values[f"grid_{name}"]
+                )
                 for name in names
             }
         return policies

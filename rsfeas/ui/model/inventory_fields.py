@@ -27,13 +27,14 @@ _PARAMETERS = {
     "S": "The level to order up to",
     "r": "The reorder point",
     "Q": "The order quantity",
-    "base_stock": None,
+    "base_stock": "The level to top up to",
 }
 _UNMET = {"backordered": "Waits (backorders)", "lost": "Is lost"}
 _REORDER = {"at_or_below": "At or below the reorder point", "below": "Below the reorder point"}
 _STARTS = {"cycle": "Anywhere in its cycle", "full": "At its full level"}
 _PAID_ON = {"sales": "Units sold", "orders": "Units ordered"}
-_WIDTH = 170
+_WIDTH, _WIDE = 170, 270
+"""A list that shares a row needs a width, or on a small screen its choice is cut short."""
 
 
 def per(form: Form) -> str:
@@ -44,7 +45,7 @@ def per(form: Form) -> str:
 def demand(form: Form, has_fit: bool) -> None:
     kinds = {"fitted": "Fitted to your sales"} | _DEMANDS if has_fit else _DEMANDS
     with row():
-        kind = form.choice("demand", "Demand in a period", kinds)
+        kind = form.choice("demand", "Demand in a period", kinds, width=_WIDE)
         if "mean" in DEMAND_PARAMETERS[kind]:
             form.number("mean", f"Average demand (per {per(form)})", width=200)
         if "sd" in DEMAND_PARAMETERS[kind]:
@@ -100,7 +101,9 @@ def start(form: Form) -> None:
     )
     has_stock = form.values["starting_stock"] is not None
     starts = {form.values["start"]: "From the starting stock"} if has_stock else _STARTS
-    form.choice("start", "Each policy starts", starts, help=meaning, disabled=has_stock)
+    form.choice(
+        "start", "Each policy starts", starts, help=meaning, disabled=has_stock, width=_WIDE
+    )
     form.number("starting_stock", "Starting stock (units)", placeholder="Not given", width=_WIDTH)
 
 
@@ -109,22 +112,22 @@ def grid(form: Form) -> None:
         EFFICIENT: "(s, S): the cheapest for each risk",
         "none": "Only those listed",
     }
-    kind = form.choice("grid", "Policies to compare", kinds)
+    kind = form.choice("grid", "Policies to compare", kinds, width=_WIDE)
     if kind == EFFICIENT:
         service(form)
     for name in KINDS.get(kind, ()):
-        example = "A range, such as 20 to 40 step 2, or a list, such as 20 25 40."
+        example = "Give a range, such as 20 to 40 step 2, or a list, such as 20 25 40."
         form.text(
             f"grid_{name}",
             f"Values of {name.replace('_', ' ')} (units)",
-            help=example,
+            help=f"{_PARAMETERS[name]}. {example}",
             width=_WIDTH,
         )
 
 
 def current(form: Form) -> None:
     kinds = {"none": "None to mark"} | _POLICIES
-    kind = form.choice("current", "My current policy", kinds)
+    kind = form.choice("current", "My current policy", kinds, width=_WIDE)
     for name in KINDS.get(kind, ()):
         form.number(
             f"current_{name}",
@@ -163,5 +166,7 @@ def rare(form: Form) -> None:
             form.tick("current_phased", "My current policy is time-phased", help=follows)
     with row():
         position = "The position is the stock on hand and on order, less backorders."
-        form.choice("reorder_when", "Order when the position is", _REORDER, help=position)
+        form.choice(
+            "reorder_when", "Order when the position is", _REORDER, help=position, width=_WIDE
+        )
         form.choice("unit_paid_on", "The unit cost falls on", _PAID_ON)

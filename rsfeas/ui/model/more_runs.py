@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from rsfeas.core.errors import InputError
+from rsfeas.core.typed_numbers import tidy
 from rsfeas.models.table import TableModel
 from rsfeas.report.sheets import csv_bytes, frame_rows
 from rsfeas.study import Study, promises
@@ -43,10 +44,16 @@ def _plan(workspace: Workspace) -> None:
         st.markdown("After a pass, this says which scenarios need more runs.")
         return
     kind, thresholds = actions.question(workspace)
-    plan = _best_first(study, study.run_plan(thresholds, kind))
-    st.markdown(text.markdown(plan_words(plan)))
-    if plan.empty:
+    wanted = study.run_plan(thresholds, kind)
+    plan = _best_first(study, _beyond_the_table(study, wanted))
+    if wanted.empty:
+        at_limits = "Every scenario has its verdict at these limits."
+        st.markdown(at_limits if workspace.limits else "No scenario needs more runs.")
         return
+    if plan.empty:
+        st.markdown("The table has runs that are not used yet, and they may be enough.")
+        return
+    st.markdown(text.markdown(plan_words(plan)))
     if (objective := study.settings.objective) and len(plan) > 1:
         best = promises.best_word(objective)
         scope = "serves the pick too, and " if kind == "screen" else ""
@@ -60,17 +67,23 @@ def _plan(workspace: Workspace) -> None:
                 panel.caption(f"These are the first {_MOST_SHOWN}. The download has them all.")
 
 
+def _beyond_the_table(study: Study, plan: pd.DataFrame) -> pd.DataFrame:
+    """The study counts the runs that it has used, but nobody need make again those that wait."""
+    assert study.model.available is not None
+    held = study.model.available[[study.model.index(one) for one in plan["system"]]]
+    plan = plan.assign(replications=held, more=plan["replications"] + plan["more"] - held)
+    return plan[plan["more"] > 0].copy()
+
+
 def _best_first(study: Study, plan: pd.DataFrame) -> pd.DataFrame:
     if not (objective := study.settings.objective):
         return plan
     means = study.objective_means()[[study.model.index(one) for one in plan["system"]]]
-    plan[f"Estimated {objective.words}"] = means
+    plan[f"Estimated {objective.words}"] = [tidy(mean) for mean in means.tolist()]
     return plan.iloc[(objective.sign * means).argsort(kind="stable")]
 
 
 def plan_words(plan: pd.DataFrame) -> str:
-    if plan.empty:
-        return "Every scenario has its verdict at these limits."
     fewest, most = (sentences.roughly(end) for end in (plan["more"].min(), plan["more"].max()))
     names = sentences.some(plan["system"].tolist(), 3)
     if len(plan) == 1:
@@ -113,6 +126,8 @@ def _add(workspace: Workspace, upload: uploads.Upload) -> None:
             state["added"], upload.data = longer.added.new, b""
             if workspace.limits:
                 actions.run_pass(workspace)
+            elif study.settings.objective:
+                actions.find_best(workspace)
             st.rerun()
     except InputError as error:
         uploads.refuse(upload, error, "Nothing was added.")

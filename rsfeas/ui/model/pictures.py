@@ -10,6 +10,7 @@ from rsfeas.charts import theme
 from rsfeas.charts.fan import fan_chart
 from rsfeas.charts.previews import runs_chart, stock_chart
 from rsfeas.charts.verdict_map import verdict_map
+from rsfeas.core.typed_numbers import tidy
 from rsfeas.demand import describe
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel, InventorySpec
@@ -22,7 +23,7 @@ from rsfeas.ui.model import uploads
 from rsfeas.ui.model.form import Form, Values, kept, remembered, row
 from rsfeas.ui.model.trial import TrialRuns
 from rsfeas.ui.workspace import Workspace
-from rsfeas.wording import text
+from rsfeas.wording import glossary, text
 
 _MOST_OUTPUTS = 40
 
@@ -32,6 +33,7 @@ def inventory(key: str, model: InventoryModel) -> TrialRuns:
         system = _system(key, model)
         choices = _choices(key)
         choices["run"] = choices.get("run", 0) + st.button("Another run", f"{key}:another")
+    st.caption(text.markdown(glossary.system_words(model, model.names[system])))
     path = remembered(
         f"{key} path",
         (model, system, choices["run"]),
@@ -78,7 +80,7 @@ def table(key: str, model: Simulator) -> TrialRuns:
         chart = runs_chart(model.names, trial.system, trial.values(output))
         st.plotly_chart(chart, key=f"{key}:runs", config=theme.PLOTLY_CONFIG)
     shown = list(dict.fromkeys([output, *outputs[:_MOST_OUTPUTS]]))
-    estimates = trial.averages(model.names, shown).add_prefix("Average ")
+    estimates = trial.averages(model.names, shown).map(tidy).add_prefix("Average ")
     estimates.insert(0, "Runs", pd.Series(model.available, estimates.index))
     right.dataframe(
         estimates.rename_axis("Scenario"), height=300 if len(estimates) > 7 else "content"

@@ -15,7 +15,7 @@ from rsfeas.models.inventory.service import SERVICES
 from rsfeas.models.inventory.spec import MAX_PERIODS
 from rsfeas.planning.assortment import HORIZONS
 from rsfeas.ui import actions
-from rsfeas.ui.model import inventory, opening
+from rsfeas.ui.model import faults, inventory, opening
 from rsfeas.ui.model import inventory_fields as fields
 from rsfeas.ui.model.form import Form, Values, kept, remembered, row
 from rsfeas.wording import text
@@ -118,17 +118,17 @@ def show(item: str, demand: Fitted | Values | None) -> None:
     service = fields.service(form)
     with row():
         fields.current(form)
-    faults = [one.fault for one in _in_use(form.values).values() if isinstance(one, Unreadable)]
+    unread = [one.fault for one in _in_use(form.values).values() if isinstance(one, Unreadable)]
     refused = st.session_state.pop(_REFUSED, "")
     told = st.empty()
-    if faults or refused:
-        told.error(text.markdown(" ".join(faults) or refused))
+    if unread or refused:
+        told.error(text.markdown(" ".join(unread) or refused))
 
     def edit() -> None:
         try:
             inventory.start_from(_for_the_form(_data(item, demand, form.values)), service)
         except InputError as error:
-            st.session_state[_REFUSED] = str(error)
+            st.session_state[_REFUSED] = faults.words(error, form)
 
     with row():
         wanted = st.button("Recommend a policy", type="primary", disabled=demand is None)
@@ -137,7 +137,7 @@ def show(item: str, demand: Fitted | Values | None) -> None:
         "This finds the cheapest reorder point and order-up-to level for a limit of "
         f"{SERVICES[service].limit:.0%} on that measure. You can then move the limit."
     )
-    if wanted and not faults:
+    if wanted and not unread:
         try:
             data = _data(item, demand, form.values)
             with st.spinner("Choosing policies to compare"):
@@ -150,7 +150,7 @@ def show(item: str, demand: Fitted | Values | None) -> None:
             opened.note(actions.FOLLOW_BEST, True)
             actions.run_pass(opened)
         except InputError as error:
-            told.error(text.markdown(error))
+            told.error(text.markdown(faults.words(error, form)))
         else:
             opening.explore()
 

@@ -2,6 +2,7 @@
 
 import zlib
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -23,6 +24,7 @@ _SLOT = "table_upload"
 _ORIGIN = "upload"
 """The note by which a study is known to have come from the same file, read the same way."""
 _NONE = ""
+_BOX_WIDTH = 270
 _ADVICE = "Correct the file or the choices above, where a column can also be left out."
 
 
@@ -42,16 +44,17 @@ def show(workspace: Workspace) -> None:
     model = _read(upload, right)
     if model is None:
         return
-    st.markdown(f"**{text.markdown(f'{upload.name} holds {current.runs_words(model)}.')}**")
+    is_open = workspace.study.notes.get(_ORIGIN) == (origin := _origin(upload, model.layout))
+    # The open study's table has any runs that were added since.
+    shown = workspace.study.model if is_open else model
+    holds = f"{upload.name} holds"
+    if shown.available is not None and not np.array_equal(shown.available, model.available):
+        holds = f"With the runs added since, the table from {upload.name} holds"
+    st.markdown(f"**{text.markdown(f'{holds} {current.runs_words(shown)}.')}**")
     st.markdown(text.markdown(_reading(model.layout)))
-    uploads.notes(model.notes)
-    trial = pictures.table("table", model)
-
-    checksum = remembered("table checksum", upload, lambda: zlib.crc32(upload.data))
-    origin = f"{checksum} {upload.given.get('sheet')} {model.layout}"
-    if model.layout.seed or model.layout.step or "copies" in upload.given:
-        origin += f" {model.layout.seed} {model.layout.step} {upload.given.get('copies')}"
-    if workspace.study.notes.get(_ORIGIN) == origin:
+    uploads.notes(getattr(shown, "notes", []))
+    trial = pictures.table("table", shown)
+    if is_open:
         st.caption("This table is the one that is open, and this is its question.")
         current.edit_question(workspace, trial)
         return
@@ -70,6 +73,14 @@ def show(workspace: Workspace) -> None:
         if asked.constraints:
             actions.run_pass(opened)
         opening.explore()
+
+
+def _origin(upload: Upload, layout: Layout) -> str:
+    checksum = remembered("table checksum", upload, lambda: zlib.crc32(upload.data))
+    origin = f"{checksum} {upload.given.get('sheet')} {layout}"
+    if layout.seed or layout.step or "copies" in upload.given:
+        origin += f" {layout.seed} {layout.step} {upload.given.get('copies')}"
+    return origin
 
 
 def _read(upload: Upload, place: DeltaGenerator) -> TableModel | None:
@@ -128,10 +139,12 @@ def _reading(layout: Layout) -> str:
 
 def _columns(form: Form, cells: Cells, main: DeltaGenerator, rest: DeltaGenerator) -> None:
     def several(role: str, label: str, empty: str) -> None:
-        form.several(role, label, cells.header, placeholder=empty)
+        form.several(role, label, cells.header, placeholder=empty, width=_BOX_WIDTH)
 
     def one(role: str, label: str, empty: str) -> None:
-        form.choice(role, label, {_NONE: empty} | {name: name for name in cells.header})
+        form.choice(
+            role, label, {_NONE: empty} | {name: name for name in cells.header}, width=_BOX_WIDTH
+        )
 
     with main, row():
         several("system", "Scenario columns", "None: all one scenario")

@@ -106,14 +106,18 @@ def held(slot: str) -> Upload | None:
 
 def uploader(slot: str, label: str, most_bytes: int = MAX_BYTES, **options: Any) -> Upload | None:
     """The file is kept through page switches and reloads, which empty Streamlit's own widget."""
-    widget = f"{slot}:file"
+    widget, taken = f"{slot}:file", f"{slot}:taken"
 
     def take() -> None:
         file = st.session_state[widget]
+        st.session_state[taken] = file.file_id if file else None
         keep(slot, Upload(file.name, file.getvalue()) if file else None)
 
     megabytes = most_bytes // 10**6
-    st.file_uploader(label, key=widget, on_change=take, max_upload_size=megabytes, **options)
+    file = st.file_uploader(label, key=widget, on_change=take, max_upload_size=megabytes, **options)
+    if file and file.file_id != st.session_state.get(taken):
+        take()  # Its callback was skipped, by a redraw that was cut short.
+        st.rerun()
     upload = held(slot)
     if upload and upload.data and st.session_state[widget] is None:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -19,6 +19,8 @@ from rsfeas.ui.plan.open_plans import OpenPlan
 from rsfeas.wording import text
 
 _CLICKS = "plan clicks"
+_DETAIL_WIDTH = 330
+"""What a small screen leaves it. It grows to fill a larger one."""
 _SHARES = ("limit", "fill_rate", "stockout_chance", "current_fill_rate", "current_stockout_chance")
 
 
@@ -62,7 +64,7 @@ def _status(opened: OpenPlan, is_busy: bool, is_planning: bool) -> None:
     if backtest := plan.known_backtest:
         has_held = bool(backtest.deliveries) and all(one.kept for one in backtest.deliveries)
         alert = st.error if backtest.failed else st.success if has_held else st.info
-        alert(text.markdown(backtest.words))
+        alert(f"**A check against your past sales:** {text.markdown(backtest.words)}")
         if backtest.offer:
             limit, wanted = (
                 backtest.offer[0],
@@ -111,9 +113,9 @@ def _exceptions(plan: Plan) -> None:
     st.markdown(f"Worst first. {counts}")
     shown = ["item", "group", "exception"] if plan.assortment.groups else ["item", "exception"]
     config = {name: st.column_config.TextColumn(text.capital(name)) for name in shown}
-    config["detail"] = st.column_config.TextColumn("Detail")
+    config["detail"] = st.column_config.TextColumn("Detail", width=_DETAIL_WIDTH)
     # Text wraps only in rows this high.
-    _clickable(plan, "exceptions", exceptions[list(config)], column_config=config, row_height=62)
+    _clickable(plan, "exceptions", exceptions[list(config)], column_config=config, row_height=84)
 
 
 def _every_item(plan: Plan) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rsfeas.core.errors import InputError, Unreadable
+from rsfeas.core.errors import InputError, RsfeasError, Unreadable
 from rsfeas.core.validation import validated
 from rsfeas.models.files.items import ItemFile
 from rsfeas.models.inventory.service import SERVICES, span_words
@@ -11,9 +11,9 @@ from rsfeas.planning.item import Terms
 from rsfeas.planning.plan import SAMPLE_CREDIT, sample_plan
 from rsfeas.planning.plan_words import measure_words
 from rsfeas.planning.whole_plan import Plan
-from rsfeas.ui import launch, refusals
+from rsfeas.ui import launch
+from rsfeas.ui.model import faults, uploads
 from rsfeas.ui.model import inventory_fields as fields
-from rsfeas.ui.model import uploads
 from rsfeas.ui.model.form import Form, Values, kept, row
 from rsfeas.ui.model.supply import SupplyDraft
 from rsfeas.ui.plan import files, open_plans
@@ -36,8 +36,9 @@ def show() -> None:
     draft = kept("plan terms", lambda: SupplyDraft(dict(_FIRST_TERMS)))
     st.subheader("Plan every item at once", anchor=False)
     st.markdown(
-        "Each item in your sales gets a certified reorder point and order-up-to level. One slider "
-        "then shows what more service, or less, does to stock and cost."
+        "Each item in your sales gets a policy: the stock at which to reorder, and the level to "
+        "order up to. It is certified, which means checked by simulation against your limit on "
+        "running short. One slider then shows what more service, or less, does to stock and cost."
     )
     with row():
         st.button(
@@ -54,21 +55,24 @@ def show() -> None:
     if sales is None:
         return
     draft.plan_by(sales.outlook.period or "period")
-    _terms(draft, items, sales.outlook.period)
+    form = _terms(draft, items, sales.outlook.period)
     numbers = _numbers(draft.values).values()
-    faults = [one.fault for one in numbers if isinstance(one, Unreadable)]
+    unread = [one.fault for one in numbers if isinstance(one, Unreadable)]
     told = st.empty()
-    if faults:
-        told.error(text.markdown(" ".join(faults)))
+    if unread:
+        told.error(text.markdown(" ".join(unread)))
     is_ready = items is not None or uploads.held(files.ITEMS) is None
     label = f"Plan {span_words(len(sales.outlook.items), 'item')}"
-    if st.button(label, type="primary", disabled=not is_ready) and not faults:
-        with told.container(), refusals.shown():
+    if st.button(label, type="primary", disabled=not is_ready) and not unread:
+        try:
             open_plans.start(_plan(sales, items, draft))
+        except RsfeasError as error:
+            told.error(text.markdown(faults.words(error, form)))
+        else:
             st.rerun()
 
 
-def _terms(draft: SupplyDraft, items: ItemFile | None, period: str | None) -> None:
+def _terms(draft: SupplyDraft, items: ItemFile | None, period: str | None) -> Form:
     form, unit = Form("plan terms", draft.values, draft.typed.add), draft.values["period"]
     st.markdown("##### The service to plan for")
     with row():
@@ -91,6 +95,7 @@ def _terms(draft: SupplyDraft, items: ItemFile | None, period: str | None) -> No
         if period and items and "unit_cost" in items.columns:
             meaning = "It replaces the holding cost wherever there is a unit cost. It may be empty."
             form.number("holding_rate", "Holding rate (% of unit cost a year)", help=meaning)
+    return form
 
 
 def _numbers(values: Values) -> Values:
