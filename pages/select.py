@@ -64,7 +64,7 @@ def picture() -> None:
         st.rerun()
     view = first.pop() if first else question.view()
     headline.subheader(text.markdown(view.headline), anchor=False)
-    lead.markdown(text.markdown(f"{view.meaning} {view.lead}"))
+    lead.markdown(text.markdown(f"{view.lead} {view.meaning}"))
     pick = view.pick
     if pick.cost and pick.steps:
         drawing.play(view.film)

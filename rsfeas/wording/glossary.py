@@ -93,8 +93,14 @@ def of_a_selection(clock: str) -> dict[str, str]:
     }
 
 
-def system_words(model: Simulator, system: Hashable) -> str:
-    """What the name of a `system` of the `model` means, or "" if there is no more to say."""
+def system_words(model: Simulator, system: Hashable | None) -> str:
+    """What the name of a `system` of the `model` means, or "" if there is no more to say.
+
+    With None, one of its systems serves as an example.
+    """
     if not isinstance(model, InventoryModel):
         return ""
+    if system is None:
+        example = model.names[len(model.names) // 2]
+        return f"A name such as {example} means: {rule_words(model, example)}."
     return f"{system} means: {rule_words(model, system)}."

@@ -33,11 +33,15 @@ _LETTERING = """
 (root) => {
   const context = root.querySelector('canvas').getContext('2d');
   const [texts, points] = [[], []];
-  let path = [];
+  let [path, latest, clipped] = [[], null, null];
+  const shows = ([, y]) => y >= clipped[0] && y <= clipped[1];
   const watched = {
     beginPath: () => (path = []),
     lineTo: (x, y) => path.push([x, y]),
-    stroke: () => path.length > 20 && context.lineWidth === 1.5 && points.push(...path),
+    rect: (x, y, width, height) => (latest = [y, y + height]),
+    clip: () => (clipped = latest),
+    restore: () => { clipped = null; Object.getPrototypeOf(context).restore.call(context); },
+    stroke: () => clipped && path.length > 20 && points.push(...path.filter(shows)),
     fillText: (words, x, y) => texts.push([words, x, x + context.measureText(words).width, y]),
   };
   for (const [name, note] of Object.entries(watched)) context[name] = note;
@@ -63,7 +67,7 @@ class Frames:
 def clear_lettering(player):
     """The words in the present frame, none of which may be cut, or cover a walk or other words."""
     words, faulty = player.evaluate(_LETTERING)
-    assert not faulty
+    assert not faulty, faulty
     return words
 
 

@@ -12,7 +12,7 @@ import rsfeas
 from rsfeas.lab.selection_instances import DuelInstance
 from rsfeas.lab.selection_samples import SAMPLES
 from rsfeas.models.known import normals
-from rsfeas.ui import drawing, session
+from rsfeas.ui import drawing, jobs, session
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording.glossary import OF_DUELS, OF_FIDELITIES
 
@@ -143,6 +143,28 @@ def test_every_method_and_a_policys_name_are_explained(show):
     assert f"{best} means: reorder when stock falls below 32, up to 70." in page.words
     page.use("ends")
     assert "Estimate" in page.app.sidebar.caption[0].value
+
+
+def test_a_replay_that_ends_while_the_page_is_drawn_is_still_shown(show, monkeypatch):
+    study = rsfeas.Study(normals([0, 5]), objective=LOWEST)
+    study.best(method="kn")
+    study.best()
+    page, cached, polls = show(study), jobs.cached, []
+
+    def just_too_late(name, subject, work):
+        before = jobs.in_session(name).job
+        cached(name, subject, work)
+        (job := jobs.in_session(name).job).wait(60)
+        return job.result if job is before else None
+
+    monkeypatch.setattr(jobs, "cached", just_too_late)
+    monkeypatch.setattr(
+        "streamlit.fragment", lambda run_every: polls.append(run_every) or (lambda f: f)
+    )
+    page.app.selectbox[0].select("kn").run()
+    assert "That simulated nothing" not in page.words and polls[-1]
+    page.app.run()
+    assert "That simulated nothing" in page.words and polls[-1] is None
 
 
 def test_a_failing_model_is_named(show):

@@ -1,6 +1,7 @@
 """The open study's own question: which of its systems is best, with or without its limits?"""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -37,10 +38,13 @@ class OwnQuestion:
         self.workspace, self.study = workspace, workspace.study
         self.objective, self.noun = workspace.study.settings.objective, self.study.model.noun
         self.method, self.limits = "paired", workspace.limits
+        self._is_awaiting = False
+        """Whether the latest view went without a result that it asked for, which may be in now."""
 
     @property
     def live(self) -> bool:
-        return self.workspace.busy or any(jobs.in_session(name).busy for name in (_REPLAY, _TRUTH))
+        is_working = any(jobs.in_session(name).busy for name in (_REPLAY, _TRUTH))
+        return self.workspace.busy or is_working or self._is_awaiting
 
     def controls(self) -> None:
         titles = {key: MEAN_METHODS[key].title for key in ("paired", "ends", "kn")}
@@ -79,12 +83,12 @@ class OwnQuestion:
                 closer.start_if_due(self.workspace, pick)
 
     def view(self) -> View:
-        study = self.study
+        study, self._is_awaiting = self.study, False
         pick, replayed = self._pick()
         truth, optimal = None, None
         if pick.cost:
             key = study.identity, self.limits
-            truth, optimal = jobs.cached(_TRUTH, key, lambda _: self._truth()) or (None, None)
+            truth, optimal = self._cached(_TRUTH, key, lambda _: self._truth()) or (None, None)
         nobody = f"No {self.noun[0]}" if self.limits else "Nobody yet"
         options = FilmOptions(
             "Replications",
@@ -98,7 +102,6 @@ class OwnQuestion:
         identity = repr((study.identity, self.method, self.limits, clicks, bool(replayed)))
         known = pick.cost and not jobs.in_session(_TRUTH).busy
         notes = [_OPTIMAL if truth else _NO_OPTIMAL] if known else []
-        named = study.model.names[self.workspace.chosen] if pick.leader is None else pick.leader
         if replayed:
             notes.insert(0, _replay_words(pick))
         return View(
@@ -109,7 +112,7 @@ class OwnQuestion:
             self._against(truth, pick),
             leaderboard.of_study(study.snapshot(), self.limits, pick, truth),
             notes,
-            glossary.system_words(study.model, named) if pick.cost else "",
+            glossary.system_words(study.model, pick.leader) if pick.cost else "",
         )
 
     def _run(self, double: bool = False) -> None:
@@ -151,9 +154,15 @@ class OwnQuestion:
     def _replay(self, upto: Ints | None) -> Pick | None:
         study, limits, method = self.study, self.limits, self.method
         key = study.identity, limits, method, study.replications if upto is None else upto.tobytes()
-        return jobs.cached(
+        return self._cached(
             _REPLAY, key, lambda stop: study.replay(limits, method, upto=upto, interrupt=stop)
         )
+
+    def _cached(self, name: str, subject: object, work: jobs.Work) -> Any:
+        before = (holder := jobs.in_session(name)).job
+        result = jobs.cached(name, subject, work)
+        self._is_awaiting |= result is None and holder.job is not before
+        return result
 
     def _truth(self) -> tuple[Truth | None, Floats | None]:
         truth = inventory77(self.study, self.limits)

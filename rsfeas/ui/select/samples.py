@@ -128,7 +128,7 @@ class SampleQuestion:
             self._against_truth(pick),
             leaderboard.of_sample(instance, pick),
             notes,
-            glossary.system_words(sample("inventory77"), pick.leader or instance.systems[0]),
+            glossary.system_words(sample("inventory77"), pick.leader),
         )
 
     def _key(self, what: str) -> str:
