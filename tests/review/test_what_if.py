@@ -20,7 +20,7 @@ from rsfeas.review.what_if_result import Ladder, Step
 from rsfeas.review.what_if_verdicts import BREAKS, HOLDS, TOO_CLOSE, Trial
 from rsfeas.sampling.sampler import never
 from rsfeas.ui.review import what_if as page_part
-from rsfeas.ui.workspace import Workspace
+from rsfeas.ui.workspace import SETTLE_UNASKED, Workspace
 
 LIMITS = {"stockout": 0.05, "cost": 16}
 SAMPLE_LIMITS = {"overrun": 0.05, "stockout": 0.05}
@@ -273,9 +273,13 @@ def test_the_page_runs_unasked_and_follows_the_amounts(picked, opened):
     assert not settled().table
 
 
-def test_a_slow_what_if_waits_for_the_button(opened, monkeypatch):
-    monkeypatch.setattr(page_part, "_UNASKED_SECONDS", -1e9)
-    _, settled = opened(exact_study())
+@pytest.mark.parametrize("is_slow", [True, False])
+def test_it_waits_for_the_button_if_slow_or_if_unasked_runs_are_off(is_slow, opened, monkeypatch):
+    workspace, settled = opened(exact_study())
+    if is_slow:
+        monkeypatch.setattr(page_part, "_UNASKED_SECONDS", -1e9)
+    else:
+        workspace.note(SETTLE_UNASKED, False)
     settled().selectbox[0].set_value(POLICY)
     page = settled()
     assert not page.table

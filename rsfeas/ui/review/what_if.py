@@ -19,7 +19,7 @@ from rsfeas.sampling.sampler import Interrupt
 from rsfeas.ui import drawing, progress
 from rsfeas.ui.jobs import Job, JobHolder
 from rsfeas.ui.review import what_if_amounts
-from rsfeas.ui.workspace import Workspace
+from rsfeas.ui.workspace import SETTLE_UNASKED, Workspace
 from rsfeas.wording import text
 
 _STILL_SECONDS = 0.6
@@ -104,7 +104,8 @@ def _get_results(
 ) -> None:
     study = workspace.study
     start = partial(_start, workspace, runs, about, asked)
-    if runs.job is None and is_quick(study, about.policy) and runs.too_slow != question_of(study):
+    may_start = study.notes.get(SETTLE_UNASKED) is not False and runs.too_slow != question_of(study)
+    if runs.job is None and may_start and is_quick(study, about.policy):
         start(unasked=True)
         is_running = True
     if runs.job and is_running:
