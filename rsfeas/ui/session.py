@@ -95,9 +95,20 @@ def follow_address() -> Opened:
     if tabs.went_back_or_forward() and asked not in (None, current.address):
         _show(_first_study(asked))
         current = opened()
-    if asked != current.address:
-        st.query_params[URL_KEY] = current.address
+    _put_in_url(current.address)
     return current
+
+
+def _put_in_url(address: str) -> None:
+    """As an unseen widget's parameter, since no other kind survives a change of page.
+
+    Putting it back afterwards would add a step to the history, on which Back did nothing.
+    """
+    if URL_KEY not in st.session_state:  # A widget leaves the URL alone when it is first drawn.
+        st.query_params[URL_KEY] = address
+    st.session_state[URL_KEY] = address
+    st.html(f"<style>.st-key-{URL_KEY} {{display: none}}</style>")
+    st.text_input("Address", key=URL_KEY, bind="query-params", disabled=True)
 
 
 def drafts() -> dict[str, Any]:

@@ -61,7 +61,8 @@ def test_refresh_second_tab_and_the_list(visit, server, tmp_path):
     first = study_id(page)
     go_to(page, "Walks")
     assert study_id(page) == first
-    go_to(page, "Explore")
+    page.go_back()
+    expect(passes(page)).to_have_count(1)
     page.reload()
     expect(passes(page)).to_have_count(1)
     expect(page.get_by_test_id("stAlert")).to_have_count(0)
