@@ -1,5 +1,9 @@
 """A slider and an exact box for each constraint, and the thresholds checked besides them."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Protocol
+
 import streamlit as st
 
 from rsfeas.criteria import Constraint
@@ -11,6 +15,18 @@ from rsfeas.wording import sentences, text
 _BOX_WIDTH = 72
 
 
+class Sliders(Protocol):
+    """A study and where its limits stand: a `Workspace`, or a guest's seat."""
+
+    @property
+    def study(self) -> StudyView: ...
+
+    @property
+    def limits(self) -> dict[str, float]: ...
+
+    def set_limits(self, limits: Mapping[str, float]) -> None: ...
+
+
 def sidebar(workspace: Workspace, if_none: str, *, with_thresholds: bool = False) -> None:
     """With no limits, the page ends here, and says that the model has `if_none`."""
     study = workspace.study
@@ -19,29 +35,29 @@ def sidebar(workspace: Workspace, if_none: str, *, with_thresholds: bool = False
         st.page_link("pages/model.py", label=":primary[Say what must not go wrong →]")
         st.stop()
     with st.sidebar:
-        controls(workspace, with_thresholds=with_thresholds)
+        controls(workspace, partial(_thresholds, workspace) if with_thresholds else None)
 
 
-def controls(workspace: Workspace, *, with_thresholds: bool = False) -> None:
-    limits, pinned = workspace.limits, workspace.pinned
-    for name, constraint in workspace.study.settings.constraints.items():
+def controls(sliders: Sliders, under_each: Callable[[str], None] | None = None) -> None:
+    for name in sliders.limits:
         with st.container(gap="xsmall"):
-            _limit(workspace, name, constraint, limits[name])
-            if with_thresholds:
-                _thresholds(workspace, name, constraint, pinned[name])
+            _limit(sliders, name)
+            if under_each:
+                under_each(name)
 
 
-def _limit(workspace: Workspace, name: str, constraint: Constraint, limit: float) -> None:
+def _limit(sliders: Sliders, name: str) -> None:
+    constraint, limit = sliders.study.settings.constraints[name], sliders.limits[name]
     words = text.capital(constraint.words)
     st.markdown(f"**{text.markdown(words)}**, {constraint.side}")
     row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
 
     def move(moved: float) -> None:
-        workspace.set_limits({name: moved})
+        sliders.set_limits({name: moved})
 
     row.select_slider(
         text.markdown(f"{name} limit"),
-        _steps(workspace.study, name, limit),
+        _steps(sliders.study, name, limit),
         limit,
         format_func=lambda value: constraint.format(value, 12),
         label_visibility="collapsed",
@@ -73,9 +89,8 @@ def _steps(study: StudyView, name: str, limit: float) -> list[float]:
     return steps
 
 
-def _thresholds(
-    workspace: Workspace, name: str, constraint: Constraint, pinned: list[float]
-) -> None:
+def _thresholds(workspace: Workspace, name: str) -> None:
+    constraint, pinned = workspace.study.settings.constraints[name], workspace.pinned[name]
     place, declared = f"pinned:{name}", workspace.study.model.question.thresholds.get(name, ())
     usual, shown = constraint.usual_limits, [_typed(constraint, value) for value in pinned]
 

@@ -53,10 +53,6 @@ class Seat:
         own = notes.noted_limits(self.study, self.start | self.moved)
         return self.workspace.first_limits | own
 
-    @property
-    def pinned(self) -> dict[str, list[float]]:
-        return {name: [] for name in self.study.settings.constraints}
-
     def set_limits(self, limits: Mapping[str, float]) -> None:
         self.moved = self.moved | self.study.settings.limits(limits)
 

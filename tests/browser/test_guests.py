@@ -85,7 +85,7 @@ def test_a_meeting_through_a_proxy(visit, start_server):
         expect(chair.get_by_text("needs more than the guests' budget")).to_be_visible()
         assert library.load(shared).replications <= 500
         open_invite(chair)
-        enter(chair, "Budget for guests", "100,000")
+        enter(chair, "Budget for guests", "100000")
         close_invite(chair)
         click(finance, "Ask for a pass")
         for guest in (finance, ops, late):

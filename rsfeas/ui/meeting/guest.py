@@ -3,8 +3,8 @@
 import streamlit as st
 
 from rsfeas.core.errors import InputError
-from rsfeas.models.inventory import InventoryModel
 from rsfeas.review import comparison, notes
+from rsfeas.searching.finalists import SCOPE, Finalists
 from rsfeas.study import invitations
 from rsfeas.study.invitations import Invitation
 from rsfeas.study.library import InUse
@@ -48,7 +48,7 @@ def page() -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         st.markdown("##### How much risk would you accept?")
-        limits.controls(seat)  # type: ignore[arg-type]
+        limits.controls(seat)
         st.caption("These sliders are yours. Nobody sees them until you submit them, below.")
     with right:
         _answer(room, seat, invitation, answer)
@@ -73,9 +73,8 @@ def _answer(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> N
         st.subheader(text.markdown(sentences.headline(found.answer, model.noun)), anchor=False)
         if answer.choice:
             st.markdown(text.markdown(answer.choice))
-        if isinstance(model, InventoryModel) and found.cheapest is not None:
-            name = model.names[found.cheapest]
-            st.caption(text.markdown(f"{name} means: {policies.rule_words(model, name)}."))
+        if found.cheapest is not None and (meaning := policies.meaning(model, found.cheapest)):
+            st.caption(text.markdown(meaning))
         if found.is_open:
             _ask(room, seat, invitation, answer)
         refusals.show("pass")
@@ -84,6 +83,10 @@ def _answer(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> N
     if not guarantee.covered:
         st.warning(text.markdown(guarantee.words))
     qualifiers = [guarantee.words, sentences.ABOUT_THE_MODEL] if guarantee.covered else []
+    if Finalists.of(seat.study):
+        qualifiers.append(SCOPE)
+    if found.pick and (objective := seat.study.settings.objective):
+        qualifiers.append(sentences.close_call_words(found.pick, objective))
     qualifiers += [*found.answer.notes, *data_warnings(model), seat.study.read_only]
     st.caption(text.markdown(" ".join(qualifiers)))
 
@@ -133,9 +136,9 @@ def _position(room: Room, seat: Seat, invitation: Invitation) -> None:
 def _state(room: Room, seat: Seat, invitation: Invitation | None) -> tuple[object, ...]:
     """What the page shows that others can change."""
     study = seat.study
-    refusal = invitation and room.why_no_passes(invitation)
+    terms = invitation and (invitation.allowance, room.why_no_passes(invitation))
     return (
-        refusal,
+        terms,
         room.is_waiting(seat),
         seat.position,
         study.notes.get(notes.DECISION),

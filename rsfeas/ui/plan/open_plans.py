@@ -111,7 +111,7 @@ def open_file(file: IO[bytes]) -> None:
 
 
 def open_saved(id: str) -> None:
-    library = session.tab().library
+    library = _library_with(id)
     with _opening:
         if (opened := _in_memory.get((library, id))) is None:
             if id not in _saved_ids(library):
@@ -122,7 +122,7 @@ def open_saved(id: str) -> None:
 
 
 def delete(id: str) -> None:
-    library = session.tab().library
+    library = _library_with(id)
     if opened := _in_memory.pop((library, id), None):
         opened.discard()
     with plain_os_errors("The plan could not be deleted"):
@@ -131,8 +131,9 @@ def delete(id: str) -> None:
 
 def saved() -> list[Saved]:
     """This visitor's, latest first. A file that cannot be read is listed with the cause."""
-    library, found = session.tab().library, []
-    for id in _saved_ids(library):
+    listed = [(library, id) for library in session.tab().libraries for id in _saved_ids(library)]
+    found = []
+    for library, id in listed:
         with suppress(OSError, InputError):  # It was deleted meanwhile, or is not named as ours.
             path = library.path(id, SUFFIX)
             saved_at = path.stat().st_mtime
@@ -157,6 +158,11 @@ def _add(plan: Plan) -> OpenPlan:
     _in_memory[opened.library, opened.id] = opened
     keep(_SHOWN, opened)
     return opened
+
+
+def _library_with(id: str) -> Library:
+    tab = session.tab()
+    return next((library for library in tab.libraries if id in _saved_ids(library)), tab.library)
 
 
 def _saved_ids(library: Library) -> list[str]:
