@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from rsfeas.core.round_numbers import round_up
-from rsfeas.study.study import MOST_BUDGET
+from rsfeas.study.runner import MOST_BUDGET
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import text
 
