@@ -4,9 +4,11 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from urllib.parse import urlsplit
 
 import streamlit as st
+from streamlit.errors import StreamlitInvalidLayoutContextError
 
 from rsfeas.study.progress import unused_words
 from rsfeas.study.resuming import MENDED
@@ -19,7 +21,7 @@ POLL_SECONDS = 0.5
 REDRAW_SECONDS = 2.0
 SHARE_OF_RUN = 0.1
 """Explore is redrawn during a run, but so that this takes at most this share of the time."""
-_DRAWN = "page_drawn"
+_DRAWN, _BEGUN = "page_drawn", "page_begun"
 
 
 @contextmanager
@@ -28,11 +30,35 @@ def redrawn_if_it_ends(job: Job | None) -> Iterator[None]:
     was_running = job is not None and job.running
     started = time.thread_time()
     st.session_state.pop(_DRAWN, None)
+    st.session_state[_BEGUN] = object()
     yield
     pause = max(REDRAW_SECONDS, (time.thread_time() - started) / SHARE_OF_RUN)
     st.session_state[_DRAWN] = time.monotonic() + pause
     if job and was_running and not job.running:
         st.rerun()
+
+
+def polled(is_live: bool) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """For a fragment that also writes outside itself, and is redrawn while it `is_live`.
+
+    A redraw may be under way when the user leaves the page, which takes those places with it.
+    """
+
+    def decorate(draw: Callable[[], None]) -> Callable[[], None]:
+        page = st.session_state.get(_BEGUN)
+
+        @st.fragment(run_every=POLL_SECONDS if is_live else None)
+        @wraps(draw)
+        def unless_left() -> None:
+            try:
+                draw()
+            except StreamlitInvalidLayoutContextError:
+                if st.session_state.get(_BEGUN) is page:
+                    raise
+
+        return unless_left
+
+    return decorate
 
 
 def show(holder: JobHolder, go_on: Callable[[], None] | None = None) -> None:
