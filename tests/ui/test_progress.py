@@ -45,3 +45,27 @@ def test_a_holder_stops_the_job_that_it_replaces():
         second,
         False,
     )
+
+
+def page_with_a_picture(is_left):
+    import streamlit as st
+    from streamlit.errors import StreamlitInvalidLayoutContextError
+
+    from rsfeas.ui import progress
+
+    with progress.redrawn_if_it_ends(None):
+
+        @progress.polled(False)
+        def picture():
+            if is_left:
+                with progress.redrawn_if_it_ends(None):
+                    st.markdown("Another page")
+            raise StreamlitInvalidLayoutContextError("The headline's place is gone.")
+
+        picture()
+
+
+def test_a_picture_may_lose_its_place_only_when_its_page_has_been_left():
+    for is_left in (True, False):
+        page = AppTest.from_function(page_with_a_picture, args=(is_left,), default_timeout=60)
+        assert bool(page.run().exception) != is_left
