@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 import rsfeas
 from benchmarks.sections.durability import dashboard
 from tests.browser.harness import go_to, idle
-from tests.browser.test_explore import enter, expect_answer, press
+from tests.browser.test_explore import by_hand, enter, expect_answer, press
 from tests.browser.test_model import box, choose, fill, says
 
 CLINIC = """
@@ -44,6 +44,7 @@ def test_a_percentile_is_composed_and_its_cut_off_slides(server, visit):
     limits = {"total cost": 1400, "stockout": 0.05}
     press(page, "Run pass")
     expect_answer(page, first := study.screen(limits))
+    by_hand(page)
 
     page.get_by_role("slider", name="total cost limit").press("PageUp")
     idle(page)

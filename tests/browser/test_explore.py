@@ -77,7 +77,7 @@ def test_sliders_redraw_from_what_is_known_and_a_pass_settles_the_rest(page):
     expect(page.get_by_text(f"Choose {study.best(moved).best}")).to_be_visible()
     page.get_by_role("slider").first.press("ArrowRight")
     idle(page)
-    expect(page.get_by_label("Exact overrun limit")).to_have_value("6%")
+    expect(page.get_by_role("textbox", name="Exact overrun limit")).to_have_value("6%")
     pick = study.known_best(moved | {"overrun": 0.06})
     expect(
         page.get_by_text(sentences.pick_headline(pick, study.settings.objective, study.model.noun))
@@ -117,7 +117,7 @@ def test_nothing_feasible_bad_input_and_edits(page):
     enter(page, "Exact stockout limit", "150")
     expect(page.get_by_role("alert")).to_contain_text("below 100%")
     expect(page.get_by_role("alert")).to_contain_text("For now, 5% is used")
-    expect(page.get_by_label("Exact stockout limit")).to_have_value("150")
+    expect(page.get_by_role("textbox", name="Exact stockout limit")).to_have_value("150")
 
     enter(page, "Exact stockout limit", "1%")
     press(page, "Run pass")

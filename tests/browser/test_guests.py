@@ -48,7 +48,7 @@ def enter(page, label, typed):
 
 
 def stockout_limit(page):
-    return page.get_by_label("Exact stockout limit")
+    return page.get_by_role("textbox", name="Exact stockout limit")
 
 
 def submit(guest, name, note=""):

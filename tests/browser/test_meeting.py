@@ -132,14 +132,14 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
 
     page.reload()
     expect(page.get_by_text(agreed)).to_be_visible()
-    expect(page.get_by_label("Exact stockout limit")).to_have_value("4%")
+    expect(page.get_by_role("textbox", name="Exact stockout limit")).to_have_value("4%")
 
     press(page, "Record another decision")
     page.get_by_label("What was decided").fill("Only a draft")
     press(page, "Study:")
     saved = download(page, "Download study", tmp_path)
     press(page, "New study")
-    expect(page.get_by_label("Exact stockout limit")).to_have_value("5%")
+    expect(page.get_by_role("textbox", name="Exact stockout limit")).to_have_value("5%")
     settled(page, "Settle this region")
     expect(page.get_by_label("What was decided")).to_have_value("")
     press(page, "Study:")
@@ -156,8 +156,8 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     assert verdicts["verdict"].tolist() == known.verdicts["verdict"].tolist()
 
     click_map(page, 0.72, 0.8, "overrun 15%, stockout 20%")
-    expect(page.get_by_label("Exact stockout limit")).to_have_value("20%")
-    expect(page.get_by_label("Exact overrun limit")).to_have_value("15%")
+    expect(page.get_by_role("textbox", name="Exact stockout limit")).to_have_value("20%")
+    expect(page.get_by_role("textbox", name="Exact overrun limit")).to_have_value("15%")
 
     page.get_by_text("Draw a region").click()
     harness.idle(page)
@@ -198,4 +198,4 @@ def test_one_limit_on_a_mean_with_names_that_look_like_markup(
     press(page, "Remove")
     expect(page.get_by_role("columnheader", name=TYPED)).to_have_count(0)
     click_map(page, 0.9, 0.1, "fill 94.2")
-    expect(page.get_by_label("Exact fill limit")).to_have_value("94.2")
+    expect(page.get_by_role("textbox", name="Exact fill limit")).to_have_value("94.2")

@@ -138,7 +138,7 @@ def test_a_job_outlives_a_refresh_and_a_study_its_server(visit, tmp_path):
         expect(another.get_by_test_id("stAlert")).to_have_count(0)
         another.close()
         page.goto(server.url)
-        expect(page.get_by_label("Exact loss limit")).to_have_value("3%")
+        expect(page.get_by_role("textbox", name="Exact loss limit")).to_have_value("3%")
         assert study_id(page) == first
         page.goto("about:blank")
     model.write_text(durability.MODEL.replace("- risk", "- 2 * risk"), encoding="utf-8")
