@@ -12,7 +12,6 @@ from rsfeas.review.limit_map import limit_map
 from rsfeas.review.price import noted_price
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.study import Limits, Study
-from rsfeas.study.pick_forecast import pick_forecast
 
 _MOST_ROUNDS = 4
 """New replications can reopen a pick, or move a mean's steps, so the stages are gone over again."""
@@ -99,7 +98,10 @@ def _verdicts(study: Study, limits: Limits, fits: IsQuick) -> Iterator[Stage]:
 
 
 def _pick(study: Study, limits: Limits, fits: IsQuick) -> Iterator[Stage]:
-    if (more := pick_forecast(study, limits)) is not None and fits(more):
+    if not study.counts.all():
+        return
+    more = int((study.forecast(limits) + study.pick_forecast(limits)).sum())
+    if fits(more):
         yield Stage(more, partial(study.best, limits))
 
 

@@ -7,8 +7,9 @@ from streamlit.testing.v1 import AppTest
 import rsfeas
 from rsfeas.core.paths import DASHBOARD
 from rsfeas.models.known import KnownModel
-from rsfeas.ui import session
-from rsfeas.ui.workspace import SETTLE_UNASKED, Workspace
+from rsfeas.ui import session, settling
+from rsfeas.ui.review import what_if
+from rsfeas.ui.workspace import Workspace
 
 LIMITS = {"overrun": 0.05, "stockout": 0.05}
 
@@ -97,13 +98,14 @@ class Review:
 @pytest.fixture
 def review(monkeypatch):
     """`review(study, limits)` opens the page. Opening a study again is a reload."""
+    monkeypatch.setattr(what_if, "section", lambda *_: None)  # It has long runs of its own.
 
     def opened(study, limits=None, *, unasked=True):
         workspace = Workspace(study)
         if limits:
             workspace.set_limits(limits)
         if not unasked:
-            workspace.note(SETTLE_UNASKED, False)
+            workspace.note(settling.NOTE, False)
         monkeypatch.setattr(session, "workspace", lambda: workspace)
         return Review(workspace).run()
 
