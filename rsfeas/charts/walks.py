@@ -83,7 +83,7 @@ def _walks(scene: Scene, walker: BRF, walked: Ends, own: Ends) -> film.Plot:
         old, words = one in scene.earlier, scene.constraint.format(one)
         label = f"{words} (earlier)" if old else words
         line = np.arange(len(path)), path, _colour(scene, one), label
-        layers.append(film.Line(*line, step=True, whole=old, opacity=0.45 if old else 1))
+        layers.append(film.Line(*line, step=True, whole=old, opacity=0.7 if old else 1))
     layers += _markers(scene, walked, {one: path[-1] for one, path in paths.items()})
     if scene.stored:
         layers.append(film.Stretch(0, scene.stored, film.REPLAYED, theme.ACCENT, whole=True))

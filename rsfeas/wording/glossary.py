@@ -81,7 +81,11 @@ def of_a_selection(clock: str) -> dict[str, str]:
         "Replications": {"Replication": _REPLICATION},
         "Duels": {"Duel": "One contest between two candidates, of which only the winner is known."},
     }
-    cost = {clock: "The effort spent. A run of a slower model counts for more."}
+    cost = {
+        clock: "The effort spent. A run of a slower model counts for more.",
+        "Fidelity": "How detailed a model is. The top fidelity is the full simulation.",
+        "Bias bound": "How far a quicker model's average is claimed to be off, at most.",
+    }
     return units.get(clock, cost) | {
         "In the lead": "The answer if the run had to stop there. Point at a strip to see a name.",
         "Biggest threat": "What is most likely to make that answer wrong, such as a close rival.",
