@@ -230,10 +230,17 @@ def read_sales(source: Any, options: dict[str, Any]) -> DemandFile:
     if isinstance(source, pd.DataFrame):
         is_wide = all(map(pd.api.types.is_numeric_dtype, source.dtypes))
         if is_wide:
+            source = source.rename(columns=_week_by_its_start)
             keys = [name or f"item {at + 1}" for at, name in enumerate(source.index.names)]
             source, options = source.rename_axis(keys), {"item_column": keys} | options
         source, options = source.to_csv(index=is_wide).encode(), {"name": "the table"} | options
     return read_demand_file(source, **options)
+
+
+def _week_by_its_start(label: Any) -> Any:
+    """Pandas writes a week as a span of two dates, which no file has."""
+    is_week = isinstance(label, pd.Period) and label.freqstr.startswith("W")
+    return label.start_time.date() if is_week else label
 
 
 def _empty_shelves(stock: DemandFile, file: DemandFile, sales: pd.DataFrame) -> pd.DataFrame:

@@ -165,3 +165,12 @@ def test_a_row_says_when_it_keeps_todays_lots(outlook):
 
 def test_levels_are_fixed_when_no_order_of_the_horizon_can_arrive_in_it(outlook):
     assert len(plan_item(outlook, "seasonal", TERMS.changed(lead_time=12)).s) == 1
+
+
+def test_weeks_as_pandas_periods_are_read_as_their_dates():
+    weeks, sales = pd.period_range("2021-01-04", periods=40, freq="W"), np.arange(40) % 5 + 3
+    futures = [
+        rsfeas.fit_demand(pd.Series(sales, index, name="A")).paths("A", horizon=4, n=50, seed=1)
+        for index in (weeks, weeks.start_time)
+    ]
+    assert np.array_equal(*futures)
