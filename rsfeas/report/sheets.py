@@ -14,6 +14,7 @@ import pandas as pd
 
 from rsfeas.core.atomic import write_whole
 from rsfeas.core.errors import InputError, require_choice
+from rsfeas.core.typed_numbers import tidy
 from rsfeas.planning.recommendation import recommendation
 from rsfeas.report import estimates, facts
 from rsfeas.report.prices import prices
@@ -205,7 +206,7 @@ def _cell(value: Any) -> str | float:
     if float(value).is_integer():
         # A spreadsheet keeps 15 digits, and a longer whole number may be an id.
         return int(float(value)) if abs(float(value)) < 1e15 else str(value)
-    return float(value)
+    return tidy(float(value))
 
 
 def defused(cell: str | float) -> str | float:

@@ -70,3 +70,5 @@ def _answer() -> None:
     revising.revise(constraints=constraints, objective=answered(settings.objective))
     if normal and constraints:
         actions.run_pass(session.workspace())
+    elif normal:
+        actions.find_best(session.workspace())
