@@ -4,6 +4,7 @@ import importlib
 import os
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import click
@@ -42,12 +43,15 @@ def main(names: tuple[str, ...], effort: float) -> None:
     for name in names or STEPS:
         started = time.perf_counter()
         try:
-            if name == "pictures":
-                importlib.import_module("benchmarks.pictures").record()
-            else:
+            if name != "pictures":
                 failed += measure(name, effort)
+            elif effort == 1:
+                importlib.import_module("benchmarks.pictures").record()
         except tools.MissingInput as missing:
             skipped.append(f"{name} was not measured, and keeps its last figures. {missing}")
+        except Exception as error:  # The other sections may be hours of work.
+            traceback.print_exc()
+            failed.append(f"{name}: it runs to its end ({type(error).__name__})")
         else:
             click.echo(f"[{name}: {time.perf_counter() - started:.0f} s]\n")
     for line in skipped:

@@ -53,8 +53,8 @@ PREFACE = """\
 
 {contents}
 
-Measured on {machines}. Counts of replications carry over to other machines; times compare only
-within a row.
+Measured on {machines}.
+Counts of replications carry over to other machines; times compare only within a row.
 
 - Unless stated, the promised error α is 5%, θ is 1.2, and the band is the safe one.
 - A cost is a mean ± its standard error.
@@ -67,8 +67,9 @@ CLOSING = """\
 
 `make benchmark` rewrites every figure here and in the README, and the pictures. It takes hours.
 `make benchmark ARGS="NAME"` does one section, or `pictures`, and `--effort 0.1` gives a quick look
-without writing. An error above its promise, or a baseline or simulator that disagrees with its
-reference, fails the command and is not written.
+without writing. `python -m benchmarks.sections.waits plan` prints one task of `waits`. An error above
+its promise, or a baseline or simulator that disagrees with its reference, fails the command and is
+not written.
 
 A section keeps its last figures, and says so, if it lacks one of these:
 

@@ -8,6 +8,7 @@ import io
 from pathlib import Path
 
 import click
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import Locator, Page
 
@@ -16,7 +17,7 @@ from benchmarks.waiting.routes import until
 from tests.browser import harness
 
 ANIMATION, STILL = ROOT / "docs" / "dashboard.webp", ROOT / "docs" / "explore.png"
-WIDTH, HEIGHT, STRIP = 1200, 720, 52
+WIDTH, HEIGHT, STRIP = 1200, 760, 52
 INK = "#1f2933"
 POINTER = [(0, 0), (0, 25), (6, 19), (11, 29), (15, 27), (11, 18), (19, 18)]
 
@@ -51,7 +52,11 @@ class Recorder:
             harness.idle(self.page, 1)
 
     def save(self, path: Path) -> None:
-        first, *rest = self.frames
+        # One palette for all, so that what stands still between frames is stored once.
+        palette = _palette(self.frames[::8])
+        first, *rest = (
+            frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in self.frames
+        )
         options = {"duration": self.milliseconds, "lossless": True, "minimize_size": True}
         first.save(path, save_all=True, append_images=rest, **options)
 
@@ -64,6 +69,11 @@ class Recorder:
         draw.polygon([(x + across, y + down) for across, down in POINTER], INK, "white")
         self.frames.append(frame)
         self.milliseconds.append(round(1000 * seconds))
+
+
+def _palette(frames: list[Image.Image]) -> Image.Image:
+    together = Image.fromarray(np.vstack(frames))
+    return together.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
 
 
 def _middle(target: Locator) -> tuple[float, float]:
@@ -89,12 +99,15 @@ def tour(film: Recorder) -> None:
 
     film.words = "Move a limit, and the answer follows"
     for slider in page.get_by_role("slider").all():
-        film.point_at(slider)
-        for _ in range(3):
-            slider.press("ArrowRight")
+        handle = slider.locator("../..")
+        film.point_at(handle)
+        for presses in (4, 2, 2):
+            for _ in range(presses):
+                slider.press("ArrowRight")
+                harness.idle(page, 0.1)
             film.settle("Choose s=")
-            film.pointer = _middle(slider)
-            film.shoot(0.55)
+            film.pointer = _middle(handle)
+            film.shoot(0.6)
 
     film.click(tab("Walks"))
     page.get_by_test_id("player").wait_for()

@@ -41,8 +41,11 @@ def rows(browser: Browser, task: routes.Task, small_only: bool) -> Iterator[list
 
 
 def measure(effort: float) -> str:
+    found = []
     with harness.chromium() as browser:
-        found = [row for task in TASKS.values() for row in rows(browser, task, effort < 1)]
+        for name, task in TASKS.items():
+            click.echo(f"waits: {name}", err=True)
+            found += rows(browser, task, small_only=effort < 1)
     return table(HEADER, found)
 
 

@@ -9,6 +9,7 @@ from benchmarks.waiting.models import PICKED, answer_on_page, answered, shops
 from benchmarks.waiting.routes import Stopwatch, Task, download, until
 from rsfeas.review.price import noted_price
 from rsfeas.review.settling import settle_questions
+from tests.browser import harness
 from tests.browser.test_guests import invite
 
 
@@ -19,15 +20,28 @@ def open_review(page: Page, path: Path, pattern: str, watch: Stopwatch) -> None:
         until(page, pattern)
 
 
+def answer_in_review(page: Page, path: Path, words: str, button: str, watch: Stopwatch) -> None:
+    """What is quick starts unasked, and the rest waits for its button."""
+    open_review(page, path, f"{words}|{button}", watch)
+    shown = page.get_by_text(words)
+    with watch:
+        if not shown.count():
+            harness.idle(page)
+            until(page, f"{words}|{button}")
+        if not shown.count():
+            page.get_by_role("button", name=button).click()
+        until(page, words)
+
+
 def price_by_api(path: Path, watch: Stopwatch) -> None:
     study, limits = answered(rsfeas.load_model(path))
     with watch:
-        settle_questions(study, noted_price(study, limits).open_ends, picks_only=True)
+        settle_questions(study, noted_price(study, limits).open_questions, picks_only=True)
         noted_price(study, limits)
 
 
 def price_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
-    open_review(page, path, "Going from", watch)
+    answer_in_review(page, path, "Going from", "Settle the price", watch)
 
 
 def what_if_by_api(path: Path, watch: Stopwatch) -> None:
@@ -37,7 +51,7 @@ def what_if_by_api(path: Path, watch: Stopwatch) -> None:
 
 
 def what_if_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
-    open_review(page, path, "How far each can move", watch)
+    answer_in_review(page, path, "How far each can move", "Try the scenarios", watch)
 
 
 def report_by_api(path: Path, watch: Stopwatch) -> None:
@@ -47,7 +61,8 @@ def report_by_api(path: Path, watch: Stopwatch) -> None:
 
 
 def report_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
-    open_review(page, path, "How far each can move", Stopwatch())
+    open_review(page, path, "Hand-outs", Stopwatch())
+    harness.idle(page, 2)  # For what Review starts unasked.
     download(page, "Report (HTML)", watch)
 
 
