@@ -4,6 +4,8 @@ from streamlit.testing.v1 import AppTest
 
 from rsfeas.core.paths import DASHBOARD
 
+PATIENCE = 180  # seconds; the first lesson may have to compile the simulator
+
 
 def _script(path):
     import runpy
@@ -12,7 +14,9 @@ def _script(path):
 
 
 def opened(page, **address):
-    app = AppTest.from_function(_script, args=(f"{DASHBOARD}/pages/{page}.py",), default_timeout=60)
+    app = AppTest.from_function(
+        _script, args=(f"{DASHBOARD}/pages/{page}.py",), default_timeout=PATIENCE
+    )
     app.query_params.update(address)
     return app.run()
 
