@@ -7,9 +7,9 @@ import streamlit as st
 
 from rsfeas.ui import actions, widgets
 from rsfeas.ui.jobs import QUICK_SECONDS
-from rsfeas.ui.workspace import UNASKED_SECONDS, Workspace
+from rsfeas.ui.workspace import SETTLE_UNASKED, UNASKED_SECONDS, Workspace
 
-NOTE = "settle_unasked"
+NOTE = SETTLE_UNASKED
 LABEL = "Settle as I move the limits"
 _REST_SECONDS = 0.25
 """How long the sliders must rest first, so that the map is redrawn before anything competes."""

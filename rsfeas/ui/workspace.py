@@ -29,6 +29,8 @@ FOLLOW_BEST = "follow_best"
 """The note that makes the pick follow the sliders."""
 TIME_BUDGET = "time_budget"
 """The note of the seconds after which a job stops."""
+SETTLE_UNASKED = "settle_unasked"
+"""The note of where the user left the switch for settling in the background."""
 _SET_ASIDE = "set_aside_limits"
 _CHECK_SECONDS = 2.0
 _STOP_SECONDS = 5.0
