@@ -34,12 +34,13 @@ def main() -> None:
 
 
 def dashboard() -> None:
-    from rsfeas.ui import progress, select_only, studies
+    from rsfeas.ui import kept_jobs, progress, select_only, studies
     from rsfeas.ui.meeting import chair
 
     pages = [st.Page(FOLDER / f"{name}.py", title=name.title()) for name in PAGES]
     page = st.navigation(pages, position="top")
     opened = studies.control(page.title)
+    kept_jobs.claim()
     chair.control(opened, page.title)
     select_only.guard(opened.workspace)
     with progress.redrawn_if_it_ends(opened.workspace.job):

@@ -135,7 +135,7 @@ if study.replications:
     parts.details(workspace, answer, detailed)
 else:
     right.markdown(text.markdown(sentences.first_words(workspace.name, study.settings, model.noun)))
-    right.markdown(text.markdown(policies.meaning(model, len(model.names) // 2)))
+    right.markdown(text.markdown(policies.meaning(model, None)))
 
 if recommended:
     advice.under_the_map(workspace, recommended)

@@ -9,7 +9,7 @@ from rsfeas.ui import actions, answer, limits, progress, session, terms
 from rsfeas.ui.drawing import play
 from rsfeas.walks import narration, preview
 from rsfeas.walks.scene import Scene
-from rsfeas.wording import glossary, sentences, text
+from rsfeas.wording import glossary, policies, sentences, text
 
 # Redrawing the overview pauses a running pass, for too long when there are more systems.
 MOST_WATCHED_LIVE = 500
@@ -119,7 +119,7 @@ def picture() -> None:
     latest = replace(scene)
     film, remarks = walks_film(latest, growing=workspace.busy), narration.remarks(latest)
     headline.subheader(text.markdown(narration.headline(latest)), anchor=False)
-    meaning = glossary.system_words(model, model.names[latest.system])
+    meaning = policies.meaning(model, model.names[latest.system])
     lead.markdown(text.markdown(f"{meaning} {narration.added_thresholds(latest)}"))
     if watched is not study:
         remarks.append("A pass has other random numbers, so its walks will differ.")

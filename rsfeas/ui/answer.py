@@ -32,7 +32,7 @@ def relaxations(workspace: Workspace, answer: Screening) -> None:
                 use = partial(workspace.set_limits, offered.limits)
                 st.button("Use this", f"relax:{place}", on_click=use)
     named = [one.offered.cleared[0] for one in found if one.offered]
-    if named and (words := policies.meaning(study.model, named[0])):
+    if named and (words := policies.meaning(study.model, study.model.names[named[0]])):
         st.caption(text.markdown(words))
     if study.model.runnable and not all(relaxation.cleared for relaxation in found):
         actions.button("Find exactly how far", actions.find_relaxation, workspace)
@@ -45,7 +45,8 @@ def cleared(workspace: Workspace, answer: Screening, example: int) -> None:
     words = f"Cleared{' so far' if answer.undecided else ''}: {sentences.some(answer.feasible, 6)}"
     if answer.overall[example] != FEASIBLE:
         example = int(np.argmax(answer.overall))
-    if meaning := policies.meaning(workspace.study.model, example):
+    model = workspace.study.model
+    if meaning := policies.meaning(model, model.names[example]):
         words = f"{words}. {meaning}"
     st.caption(text.markdown(words))
 
@@ -100,7 +101,8 @@ def details(workspace: Workspace, answer: Screening, system: int) -> None:
     model, constraints = workspace.study.model, answer.settings.constraints
     verdict = sentences.VERDICT_WORDS[answer.overall[system]]
     runs = sentences.count(answer.counts[system], sentences.REPLICATIONS)
-    name, meaning = map(text.markdown, (model.names[system], policies.meaning(model, system)))
+    name = text.markdown(model.names[system])
+    meaning = text.markdown(policies.meaning(model, model.names[system]))
     lines = [f"**{name}** is {verdict}, after {runs}. {meaning}".strip()]
     for key, codes in answer.codes.items() if answer.counts[system] else ():
         told = f"{constraints[key].words}: {sentences.estimate_words(answer, key, system)}"

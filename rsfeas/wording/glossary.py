@@ -1,13 +1,53 @@
 """The methods and the field's terms in plain words, for the pages that show them at work."""
 
-from collections.abc import Hashable
-
-from rsfeas.models.base import Simulator
-from rsfeas.models.inventory import InventoryModel
 from rsfeas.selection.controlled_run import METHOD as NO_BOUND
-from rsfeas.wording.policies import rule_words
+from rsfeas.wording.text import capital
 
-_REPLICATION = "One run of the simulation, on its own random numbers."
+TERMS = {
+    "system": "one of the things compared, such as a reorder policy",
+    "replication": "one run of the simulation",
+    "threshold": "a limit to test against, such as a 5% chance of running out",
+    "feasible": "within the limit, or “cleared”",
+    "band": "the narrow range at a limit, in which either verdict counts as right",
+    "odds": "a chance divided by its opposite, so 20% is odds of 1 to 4",
+    "θ": "the odds ratio, which sets the band's width: the nearer to 1, the narrower",
+    "α": "the allowed chance of any wrong answer in a study",
+    "β": "the allowed chance of one wrong verdict",
+    "ε": "the tolerance, a gap too small to matter",
+    "ξ": "the most by which the cheap model is said to be off",
+    "H": "how many steps from 0 a walk must get to give a verdict",
+    "uniform": "a random number from 0 to 1",
+    "BRF": "a method that tests a chance against a limit, by racing it against a coin",
+    "MPB": "a shortcut that reuses BRF's runs for limits added later, with no proven guarantee",
+    "RF": "an earlier method, which takes averages of runs to follow the bell curve",
+    "Intervals": "our default method, which narrows a range that holds the true value",
+    "ENDS": "Estimate, Nominate, Detect, Select: a method that finds the best system, by spending "
+    "each run on the biggest threat to the leader",
+    "posterior": "how plausible each true value is, given the runs so far",
+    "floor": "the least that any method can cost on average, as the allowed error nears 0",
+    "fidelity": "how detailed, and so how costly, a model is",
+    "non-answerable": "said of estimates that no allowed truth fits, such as a circle of wins",
+    "KL": "a measure of how far one chance is from another",
+    "KN": "Kim and Nelson's method, which drops a system once it falls far enough behind",
+    "Paulson": "a more cautious form of KN's rule",
+    "Paired comparisons": "our default for the best average, which compares systems run by run",
+    "Best feasible": "our default under limits, which tests limits and compares costs together",
+    "Equal allocation": "giving every system the same number of runs",
+    "GRAD": "a method that steers each system's share of the runs, a small step at a time",
+    "MF-GRAD": "GRAD with a choice of cheap and costly models",
+    "TS-KKT-IDS": "ENDS without the cheap models",
+    "Verified duels": "our default for duels, which asks for a proven win over each rival",
+    "SAVAGE": "a method that duels evenly among the pairs that can still change the winner",
+    "DKWT": "a method in which the winner of each match stays on",
+    "SEEBS": "a method that finds a strong system by knockout, and drops those it clearly beats",
+}
+
+
+def _defined(term: str) -> str:
+    return f"{term}: {TERMS[term]}."
+
+
+_REPLICATION = f"{capital(TERMS['replication'])}."
 OF_A_STUDY = {
     "Replication": _REPLICATION,
     "Pass": "A round of simulation that goes on until your limits are decided.",
@@ -36,34 +76,26 @@ OF_FEASIBILITY = dict.fromkeys(("mpb-b", "mpb-n", "mpb-bn"), _ENVELOPE) | {
     )
 }
 
-_ENDS = (
-    "ENDS is a published method that repeats four steps: Estimate, Nominate a leader, Detect what "
-    "could make it wrong, and Select what to simulate next."
-)
-_ASSUMES = "It assumes that there is a winner."
-_GRADIENT = "a published method that keeps shifting its budget toward the most telling runs"
+_ENDS, _ASSUMES = _defined("ENDS"), "It assumes that there is a winner."
 OF_SELECTION = {
     "paired": "Candidates are compared on the same random numbers, so luck largely cancels out.",
     "ends": f"{_ENDS} It treats the candidates' runs as independent.",
-    "kn": "KN is the classic method: it runs every candidate, and drops those that fall behind.",
+    "kn": _defined("KN"),
 }
 OF_FIDELITIES = {
     "ends": f"{_ENDS} Here it also tests how far off the quick model is claimed to be.",
     "ends-plain": f"{_ENDS} Here it takes the quick model's claimed accuracy on trust.",
-    "mf-grad": f"MF-GRAD is {_GRADIENT}, of either model.",
-    "ts-kkt-ids": f"TS-KKT-IDS is ENDS without the quick model. {_ENDS}",
-    "equal": "It spreads the runs evenly, with no regard to who leads.",
+    "mf-grad": f"{_defined('MF-GRAD')} {_defined('GRAD')}",
+    "ts-kkt-ids": f"{_defined('TS-KKT-IDS')} {_ENDS}",
+    "equal": _defined("Equal allocation"),
     NO_BOUND: "It assumes nothing about how far off the quick model is.",
 }
 OF_DUELS = {
     "verified": "A duel is one head-to-head contest. Only this method can find that nobody wins.",
     "ends": f"{_ENDS} {_ASSUMES}",
-    "savage": f"SAVAGE plays evenly among the pairs that could still change the winner. {_ASSUMES}",
-    "dkwt": f"In DKWT the winner stays on, in ever longer matches. {_ASSUMES}",
-    "seebs": (
-        "SEEBS finds a strong player by knockout, and drops those that it clearly beats. It "
-        "assumes that the players fall into one consistent order."
-    ),
+    "savage": f"{_defined('SAVAGE')} {_ASSUMES}",
+    "dkwt": f"{_defined('DKWT')} {_ASSUMES}",
+    "seebs": f"{_defined('SEEBS')} It assumes that the players fall into one consistent order.",
 }
 
 
@@ -95,16 +127,3 @@ def of_a_selection(clock: str) -> dict[str, str]:
             "Approximate means that unusual outputs, such as rare large losses, could defeat it."
         ),
     }
-
-
-def system_words(model: Simulator, system: Hashable | None) -> str:
-    """What the name of a `system` of the `model` means, or "" if there is no more to say.
-
-    With None, one of its systems serves as an example.
-    """
-    if not isinstance(model, InventoryModel):
-        return ""
-    if system is None:
-        example = model.names[len(model.names) // 2]
-        return f"A name such as {example} means: {rule_words(model, example)}."
-    return f"{system} means: {rule_words(model, system)}."

@@ -9,11 +9,15 @@ from rsfeas.models.inventory.fitted import Fitted
 from rsfeas.models.inventory.service import span_words
 
 
-def meaning(model: Simulator, system: int) -> str:
-    """What the name of the system at this index stands for, or "" unless it is a stock policy."""
+def meaning(model: Simulator, system: Hashable | None) -> str:
+    """What a system's name stands for, or "" unless it is a stock policy.
+
+    With None, one of the model's systems serves as an example.
+    """
     if not isinstance(model, InventoryModel):
         return ""
-    return f"“{model.names[system]}” means: {rule_words(model, model.systems[system])}."
+    index = len(model.names) // 2 if system is None else model.index(system)
+    return f"“{model.names[index]}” means: {rule_words(model, model.systems[index])}."
 
 
 def rule_words(model: InventoryModel, system: Hashable) -> str:

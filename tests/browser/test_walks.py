@@ -62,7 +62,9 @@ def journey(page, expected):
     harness.idle(page)
     enter(page, "Policy", POLICY)
     expect(page.get_by_role("heading", name=POLICY)).to_contain_text("stockout limit of 5%")
-    expect(page.get_by_text(f"{POLICY} means: reorder when")).to_contain_text("at 3% it is cleared")
+    expect(page.get_by_text(f"{POLICY}” means: reorder when")).to_contain_text(
+        "at 3% it is cleared"
+    )
     page.set_viewport_size({"width": 1024, "height": 700})
     expect_last_caption(page, f"line at replication {absorbed:,}")
     page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")

@@ -140,7 +140,7 @@ def test_every_method_and_a_policys_name_are_explained(show):
     study = rsfeas.Study.from_file("inventory77")
     best = study.best(study.model.question.limits).best
     page = show(study)
-    assert f"{best} means: reorder when stock falls below 32, up to 70." in page.words
+    assert f"{best}” means: reorder when stock falls below 32, up to 70." in page.words
     page.use("ends")
     assert "Estimate" in page.app.sidebar.caption[0].value
 

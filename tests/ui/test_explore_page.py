@@ -86,7 +86,7 @@ def test_each_kind_of_policy_is_explained():
         ({"base_stock": 60}, "top stock up to 60 every month"),
     ):
         model = InventoryModel(spec | {"policies": {"listed": [policy]}})
-        assert policies.meaning(model, 0) == f"“{model.names[0]}” means: {words}."
+        assert policies.meaning(model, model.names[0]) == f"“{model.names[0]}” means: {words}."
     assert not policies.meaning(rsfeas.Model(lambda *_: {}, ["s=1, S=2"]), 0)
 
 

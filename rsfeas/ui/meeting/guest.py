@@ -73,7 +73,8 @@ def _answer(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> N
         st.subheader(text.markdown(sentences.headline(found.answer, model.noun)), anchor=False)
         if answer.choice:
             st.markdown(text.markdown(answer.choice))
-        if found.cheapest is not None and (meaning := policies.meaning(model, found.cheapest)):
+        named = None if found.cheapest is None else model.names[found.cheapest]
+        if meaning := policies.meaning(model, named):
             st.caption(text.markdown(meaning))
         if found.is_open:
             _ask(room, seat, invitation, answer)

@@ -23,7 +23,7 @@ from rsfeas.ui.model import uploads
 from rsfeas.ui.model.form import Form, Values, kept, remembered, row
 from rsfeas.ui.model.trial import TrialRuns
 from rsfeas.ui.workspace import Workspace
-from rsfeas.wording import glossary, text
+from rsfeas.wording import policies, text
 
 _MOST_OUTPUTS = 40
 
@@ -33,7 +33,7 @@ def inventory(key: str, model: InventoryModel) -> TrialRuns:
         system = _system(key, model)
         choices = _choices(key)
         choices["run"] = choices.get("run", 0) + st.button("Another run", f"{key}:another")
-    st.caption(text.markdown(glossary.system_words(model, model.names[system])))
+    st.caption(text.markdown(policies.meaning(model, model.names[system])))
     path = remembered(
         f"{key} path",
         (model, system, choices["run"]),

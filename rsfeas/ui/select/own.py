@@ -18,7 +18,7 @@ from rsfeas.ui.model import more_runs
 from rsfeas.ui.select import leaderboard
 from rsfeas.ui.select.view import View, ask_method, assurance, open_threat, resume_label
 from rsfeas.ui.workspace import Workspace
-from rsfeas.wording import glossary, sentences, text
+from rsfeas.wording import glossary, policies, sentences, text
 
 WITH_LIMITS = "limits"
 _OPTIMAL = (
@@ -112,7 +112,7 @@ class OwnQuestion:
             self._against(truth, pick),
             leaderboard.of_study(study.snapshot(), self.limits, pick, truth),
             notes,
-            glossary.system_words(study.model, pick.leader) if pick.cost else "",
+            policies.meaning(study.model, pick.leader) if pick.cost else "",
         )
 
     def _run(self, double: bool = False) -> None:

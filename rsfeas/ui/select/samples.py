@@ -22,7 +22,7 @@ from rsfeas.selection.run import SelectionRun
 from rsfeas.ui import jobs, number_boxes, progress
 from rsfeas.ui.select import leaderboard
 from rsfeas.ui.select.view import View, ask_method, assurance, open_threat, resume_label
-from rsfeas.wording import glossary, sentences, text
+from rsfeas.wording import glossary, policies, sentences, text
 from rsfeas.wording.text import capital
 
 BUDGET, LARGEST = 200_000, 10**9
@@ -128,7 +128,7 @@ class SampleQuestion:
             self._against_truth(pick),
             leaderboard.of_sample(instance, pick),
             notes,
-            glossary.system_words(sample("inventory77"), pick.leader),
+            policies.meaning(sample("inventory77"), pick.leader),
         )
 
     def _key(self, what: str) -> str:
