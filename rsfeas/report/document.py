@@ -160,7 +160,8 @@ def _positions(study: StudyView, outcomes: list[Outcome]) -> Plain:
     columns = brief[:_MOST_COLUMNS]
     return {
         "common_ground": f"{comparison.common_ground(study, outcomes)} {choice}",
-        "position_names": [one.position.name for one in outcomes],
+        "strictest": comparison.strictest_words(study, outcomes) if len(outcomes) > 1 else "",
+        "position_names": [one.position.label for one in outcomes],
         "position_columns": columns,
         "position_lines": [row for row in rows if row not in columns],
     }

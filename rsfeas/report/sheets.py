@@ -86,7 +86,7 @@ def verdicts_excel(study: StudyView, limits: Limits | None = None) -> bytes:
         if tried.breaking_rows:
             sheets["Breaking points"] = [*tried.breaking_rows]
     if outcomes := comparison.compare(study):
-        header = ["", *(one.position.name for one in outcomes)]
+        header = ["", *(one.position.label for one in outcomes)]
         sheets["Positions"] = [header, *comparison.rows(study, outcomes)]
     if decisions := notes.decisions(study):
         sheets["Decisions"] = _decision_rows(study, decisions)
@@ -122,7 +122,7 @@ def _summary(study: StudyView, here: comparison.Outcome) -> Rows:
     columns: list[tuple[str, Iterable[Any]]] = [(capital(model.noun[0]), model.systems)]
     columns += [
         (
-            one.position.name + ("" if one.answer.guarantee.covered else " (no guarantee)"),
+            one.position.label + ("" if one.answer.guarantee.covered else " (no guarantee)"),
             [sentences.VERDICT_WORDS[code] for code in one.answer.overall],
         )
         for one in (here, *comparison.compare(study))

@@ -13,6 +13,7 @@ from itertools import product
 from typing import NamedTuple
 
 import openpyxl
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from rsfeas.core.paths import DASHBOARD
@@ -64,7 +65,7 @@ class Screen:
     """By system, the cells that were shown while it was the one explained."""
 
     def read(self, page):
-        assert not page.exception
+        assert not page.exception, page.exception[0].message
         shown = (*page.subheader, *page.markdown, *page.caption, *page.warning, *page.text)
         for element in shown:
             if element.value.startswith("| "):
@@ -86,6 +87,9 @@ class Screen:
         words = re.escape(sentence.removesuffix("."))
         return bool(re.search(rf"(?i)(?<![\d.,]){words}(?![.,]?\d)", self.text))
 
+    def chooses(self, system):
+        return f"\nChoose {system}:" in self.text
+
     def frame(self, column):
         return next(frame for frame in self.frames if column in frame)
 
@@ -97,9 +101,12 @@ class Dashboard:
         self.workspace, self.files, self.drawings = workspace, {}, {}
         workspace.note("settle_unasked", False)  # Every page must be of the same evidence.
         workspace.note("follow_best", True)
+        drafts = {}
         monkeypatch.setattr(session, "workspace", lambda: workspace)
+        monkeypatch.setattr(session, "drafts", lambda: drafts)
         monkeypatch.setattr(downloads, "button", self._offer)
         monkeypatch.setattr(drawing, "show", self._draw)
+        monkeypatch.setattr(st, "page_link", lambda *_, **__: None)  # It needs the whole app.
         self.review = self.page("review")
 
     def _offer(self, label, name, build, key=None):
