@@ -22,6 +22,8 @@ from rsfeas.wording import sentences
 from rsfeas.wording.text import capital
 
 _MOST_VALUES = 8
+_SET_ASIDE = "set_aside_limits"
+"""The note of the sliders that an applied position left without a limit."""
 
 
 def limits_of(study: StudyView, given: Limits | None) -> dict[str, float]:
@@ -35,8 +37,16 @@ def limits_of(study: StudyView, given: Limits | None) -> dict[str, float]:
 
 
 def page_limits(study: StudyView) -> dict[str, float]:
-    """Where the dashboard's sliders stand, if they were ever moved."""
-    return notes.noted_limits(study, study.notes.get("limits"))
+    """The limits in force on the Review page, or none if nobody has changed them there."""
+    noted, aside = notes.noted_limits(study, study.notes.get("limits")), study.notes.get(_SET_ASIDE)
+    if not (noted or aside):
+        return {}
+    declared, constraints = study.model.question.limits, study.settings.constraints
+    limits = {
+        name: declared.get(name, one.first_limit) for name, one in constraints.items()
+    } | noted
+    aside = aside if isinstance(aside, list) else []
+    return {name: limit for name, limit in limits.items() if name not in aside} or limits
 
 
 def asked_limits(study: StudyView) -> list[dict[str, float]]:

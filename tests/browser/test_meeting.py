@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import rsfeas
 from tests.browser import harness
+from tests.review.readers import Report, cells, plain
 
 OVERRUN, STOCKOUT = "Chance that 12 months cost more", "Chance of any stockout"
 TYPED = "**a** <b>b</b> [c](/d) </script>"
@@ -79,7 +80,7 @@ def click_map(page, across, up, hover):
     harness.idle(page)
 
 
-def read_offline(browser, path: Path, charts):
+def read_offline(browser, path: Path):
     """The report's text, once it has drawn its charts and printed with no request and no error."""
     context, asked, errors = browser.new_context(offline=True), [], []
     try:
@@ -88,7 +89,9 @@ def read_offline(browser, path: Path, charts):
         page.on("pageerror", errors.append)
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
         page.goto(path.as_uri())
-        expect(page.locator(".chart .cartesianlayer, .drawing")).to_have_count(charts)
+        charts = len(Report(path.read_bytes()).data["figures"])
+        expect(page.locator(".chart .cartesianlayer")).to_have_count(charts)
+        assert charts >= 3 and page.locator(".drawing").count() == 2
         assert page.locator("a, b, img").count() == 0
         assert page.pdf(format="A4").startswith(b"%PDF")
         assert [url for url in asked if not url.startswith(("data:", "blob:"))] == [path.as_uri()]
@@ -96,6 +99,25 @@ def read_offline(browser, path: Path, charts):
         return page.inner_text("body")
     finally:
         context.close()
+
+
+def assert_same_figures(page, report: Path, workbook: Path):
+    """Of the tables and the price that the browser shows. `test_same_figures` covers the rest."""
+    read = """tables => tables.map(table =>
+        [...table.rows].map(row => [...row.cells].map(cell => cell.innerText)))"""
+    shown = set()
+    for table in page.get_by_test_id("stMain").locator("table").evaluate_all(read):
+        shown |= set(cells([[" ".join(plain(cell).split()) for cell in row] for row in table]))
+    sections, book = Report(report.read_bytes()).sections, openpyxl.load_workbook(workbook)
+    held = [one._replace(row=one.column, column=one.row) for one in sections["Positions"]]
+    held += sections["What the study found"] + sections["What if the assumptions are wrong?"]
+    for sheet in ("Recommendation", "Positions", "What if"):
+        held += cells(list(book[sheet].values))
+    held = [one for one in held if one.row]
+    assert len(held) > 100 and set(held) <= shown
+    price = sections["The price of caution on stockout"][0].text
+    assert price == book["Price"]["A2"].value
+    expect(page.get_by_text(f"The price of caution: {price}")).to_be_visible()
 
 
 def test_a_whole_meeting(start_server, visit, browser, tmp_path):
@@ -148,7 +170,14 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     expect(page.get_by_text("Review again in June")).to_be_visible()
     harness.idle(page)
 
-    words = read_offline(browser, download(page, "Report (HTML)", tmp_path), charts=6)
+    page.get_by_test_id("stMain").get_by_role("slider").first.press("ArrowRight")
+    expect(page.get_by_role("button", name="Let this pair follow my limit")).to_be_visible()
+    settled(page, "Settle the price")
+    expect(page.get_by_text("How far each can move")).to_be_visible()
+    harness.idle(page)
+    report = download(page, "Report (HTML)", tmp_path)
+    assert_same_figures(page, report, download(page, "Verdicts (Excel)", tmp_path))
+    words = read_offline(browser, report)
     for expected in (agreed, "Review again in June", "Full shelves", "Choose s=32, S=70"):
         assert expected in words
     verdicts = pd.read_csv(download(page, "Verdicts (CSV)", tmp_path))
@@ -186,7 +215,7 @@ def test_one_limit_on_a_mean_with_names_that_look_like_markup(
     expect(page.get_by_role("cell", name="about 31 more", exact=True)).to_be_visible()
     assert page.get_by_test_id("stMain").locator("b, a[href='/d']").count() == 0
 
-    assert TYPED in read_offline(browser, download(page, "Report (HTML)", tmp_path), charts=5)
+    assert TYPED in read_offline(browser, download(page, "Report (HTML)", tmp_path))
     book = openpyxl.load_workbook(download(page, "Verdicts (Excel)", tmp_path))
     assert [cell.value for cell in book["Summary"]["A"]] == ["System", "=1+1", TYPED, "001"]
 

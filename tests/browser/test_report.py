@@ -85,9 +85,7 @@ def test_the_sliders_give_the_pages_answers_and_paper_says_if_they_moved(
                 slider.press("ArrowLeft")
                 shown()
         stops, parts = shown()
-        assert (
-            stops == ("5%", "10%") and parts[0][1].endswith("up to 70.")
-        )
+        assert stops == ("5%", "10%") and parts[0][1].endswith("up to 70.")
         assert page.locator("body > :not(#sliders) p").all_inner_texts() == record
         assert page.locator("img, b").count() == 0 and TYPED in panel.inner_text()
 

@@ -137,7 +137,8 @@ class Dashboard:
         self.workspace.set_limits(limits)
         found = Screen().read(self.review.run())
         for system in systems:
-            found.read(self.review.selectbox("review_system").select(system).run())
+            self.workspace.choose(self.workspace.study.model.index(system))
+            found.read(self.review.run())
             found.explanations[system] = Screen().read(self.review).cells
         if explore:
             found.read(self.page("explore", results=True, verdicts=True))

@@ -12,10 +12,11 @@ import pytest
 
 import rsfeas
 from rsfeas.criteria import amount
+from rsfeas.report import facts
 from rsfeas.review import notes, what_if_notes
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording.sentences import read_threshold
-from tests.review.readers import Dashboard, Figure, cells, figures_in, plain, sentences
+from tests.review.readers import Dashboard, Figure, Screen, cells, figures_in, plain, sentences
 
 pytestmark = pytest.mark.slow
 
@@ -380,6 +381,21 @@ def test_three_limits_a_current_system_and_a_withdrawn_decision(ladder, monkeypa
     assert "No system can be cleared" in said["10%", "99", "20%"]
     assert "Choose" not in said[undecided]
     assert audit.checked > 300
+
+
+def test_a_position_that_leaves_a_limit_out_is_handed_out_as_the_page_shows_it(ladder, monkeypatch):
+    study = ladder(("late", "fill"))
+    study.best({"late": 0.1})
+    dashboard = meeting(study, {"late": 0.3, "fill": 94.5}, monkeypatch)
+    dashboard.workspace.apply_limits({"late": 0.1})
+    report, sheets = dashboard.download()
+    page = Screen().read(dashboard.review)
+    assert page.chooses("System 3")
+    assert [one.text for one in report.sections["The limits of this report"]] == [
+        "Chance of late above 0 at most 10%"
+    ]
+    assert all(page.says(one.text) for one in report.sections["What the study found"])
+    assert len(sheets["Price"]) == 2 and facts.limits_of(study, None) == {"late": 0.1}
 
 
 def test_one_limit_and_no_objective(ladder, monkeypatch):
