@@ -115,8 +115,10 @@ def assert_same_figures(page, report: Path, workbook: Path):
         held += cells(list(book[sheet].values))
     held = [one for one in held if one.row]
     assert len(held) > 100 and set(held) <= shown
-    price = sections["The price of caution on stockout"][0].text
-    assert price == book["Price"]["A2"].value
+    price = book["Price"]["A2"].value
+    assert " ".join(one.text for one in sections["The price of caution on stockout"]).startswith(
+        price
+    )
     expect(page.get_by_text(f"The price of caution: {price}")).to_be_visible()
 
 

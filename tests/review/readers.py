@@ -17,6 +17,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from rsfeas.core.paths import DASHBOARD
+from rsfeas.report import sliders
 from rsfeas.ui import downloads, drawing, session
 from rsfeas.wording.text import WORD_JOINER
 
@@ -104,6 +105,8 @@ class Dashboard:
         drafts = {}
         monkeypatch.setattr(session, "workspace", lambda: workspace)
         monkeypatch.setattr(session, "drafts", lambda: drafts)
+        monkeypatch.setattr(sliders, "MOST_ANSWERS", 220)
+        monkeypatch.setattr(sliders, "MOST_SECONDS", 600)  # The stops must not vary with the load.
         monkeypatch.setattr(downloads, "button", self._offer)
         monkeypatch.setattr(drawing, "show", self._draw)
         monkeypatch.setattr(st, "page_link", lambda *_, **__: None)  # It needs the whole app.

@@ -26,7 +26,8 @@ objective = { kind = "minimize", output = "total_cost", tolerance = 1 }
 
 
 @pytest.fixture
-def settled(ladder):
+def settled(ladder, monkeypatch):
+    monkeypatch.setattr(sliders, "MOST_SECONDS", 600)
     study = ladder(tuple(LIMITS), systems=24)
     for moved in ({}, {"late": 0.3}, {"fill": 94.5}, {"waste": 0.04}):
         study.best(LIMITS | moved)
