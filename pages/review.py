@@ -5,7 +5,7 @@ import streamlit as st
 from rsfeas.review import comparison
 from rsfeas.review.notes import Position
 from rsfeas.ui import answer as parts
-from rsfeas.ui import closer, limits, progress, session
+from rsfeas.ui import budgets, closer, limits, progress, session
 from rsfeas.ui import recommendation as advice
 from rsfeas.ui.review import background, decision, positions, record, set_aside, tradeoff, what_if
 from rsfeas.wording import sentences, text
@@ -47,8 +47,8 @@ with status:
     advice.warnings(workspace)
     if not was_unasked:
         progress.show(workspace)
-    if study.passes and study.passes[-1].ending == "budget" and not workspace.busy:
-        st.warning("The last run reached its budget. Raise it on Explore, under Advanced.")
+    if study.spent and not workspace.busy:
+        budgets.warn(workspace, study.spent)
     if not found.table.guarantee.covered:
         parts.guarantee(workspace, found.table, here.answer)
 # Below the map, which would otherwise jump under the pointer.

@@ -58,7 +58,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 close_calls = answer.container(gap="xsmall")
 
 
-@st.fragment(run_every=progress.POLL_SECONDS if live else None)
+@progress.polled(live)
 def picture() -> None:
     if live and not first and not question.live:
         st.rerun()

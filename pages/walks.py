@@ -112,7 +112,7 @@ with status:
 live = workspace.busy and len(model.names) <= MOST_WATCHED_LIVE
 
 
-@st.fragment(run_every=progress.POLL_SECONDS if live else None)
+@progress.polled(live)
 def picture() -> None:
     if workspace.chosen != scene.system and study.notes.get("chosen"):
         st.rerun()  # A click on the overview reruns only this fragment.

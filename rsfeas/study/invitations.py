@@ -90,7 +90,7 @@ def prepare(token: str, study: StudyView) -> None:
 
 def hand_copy(invitation: Invitation, library: Library) -> str:
     """The id of this library's copy, which is made only the first time."""
-    id = _digest(f"{invitation.token} {invitation.edition}")[:16]
+    id = _digest(f"{invitation.token} {invitation.edition} {library.folder.name}")[:16]
     if id not in library:
         with plain_os_errors("The prepared study could not be read"):
             prepared = _path(invitation.token, ".rsfeas").read_bytes()

@@ -14,7 +14,11 @@ _HEADROOM = 2
 
 
 def warn(
-    workspace: Workspace, words: str, more: int = 0, go_on: Callable[[], None] | None = None
+    workspace: Workspace,
+    words: str,
+    more: int = 0,
+    go_on: Callable[[], None] | None = None,
+    key: str = "raise_budget",
 ) -> None:
     """A warning, beside a button that raises the budget.
 
@@ -34,4 +38,4 @@ def warn(
         st.warning(text.markdown(words))
         if raised > study.budget and not study.read_only:
             label = f"Raise the budget to {raised:,}" + (" and go on" if go_on else "")
-            st.button(label, "raise_budget", on_click=raise_it)
+            st.button(label, key, on_click=raise_it)

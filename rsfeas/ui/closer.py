@@ -8,7 +8,7 @@ from rsfeas.planning.recommendation import steady_estimates
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.selection.pick import Pick
 from rsfeas.study.progress import duration_words
-from rsfeas.ui import actions, progress
+from rsfeas.ui import actions, budgets, progress
 from rsfeas.ui.jobs import Work
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
@@ -41,6 +41,8 @@ def show(workspace: Workspace, pick: Pick | None, limits: dict[str, float] | Non
             if study.model.runnable:
                 actions.button("Look closer", partial(_look, pick=pick, limits=limits), workspace)
             st.caption(text.markdown(_forecast_words(workspace, more)), width="stretch")
+        if study.model.runnable and study.replications + more > study.budget:
+            budgets.warn(workspace, "That is past the budget.", more, key="budget_to_look_closer")
 
 
 def start_if_due(workspace: Workspace, pick: Pick | None) -> None:
@@ -75,10 +77,7 @@ def _forecast_words(workspace: Workspace, more: int) -> str:
     cost = f"about {sentences.roughly(more)} more replications" if more else "no more replications"
     if more and each and not study.model.cheap:
         cost += f", or {duration_words(more * each)}"
-    words = f"A closer look narrows the margins under the same guarantee. It should take {cost}."
-    if study.model.runnable and study.replications + more > study.budget:
-        return f"{words} That is past the budget, which you can raise under Advanced."
-    return words
+    return f"A closer look narrows the margins under the same guarantee. It should take {cost}."
 
 
 def _look(workspace: Workspace, pick: Pick, limits: dict[str, float]) -> None:

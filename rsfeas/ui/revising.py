@@ -91,7 +91,9 @@ def _in_place_or_new(changes: dict[str, Any]) -> Study | None:
     if "method" in changes and study.replications and study.model.cheap and study.model.runnable:
         return study.restarted(**changes)
     if len((revised := study.revised(**changes)).passes) != len(study.passes):
-        return revised
+        # Runs that nobody asked for are quick to make again, and should not cost the guarantee.
+        is_unasked = study.model.runnable and all(past.unasked for past in study.passes)
+        return study.restarted(**changes) if is_unasked and revised.replications else revised
     workspace.replace_study(revised)
     return None
 

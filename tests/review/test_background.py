@@ -66,7 +66,7 @@ def test_nothing_runs_that_no_guarantee_would_cover(ladder, review):
 def test_it_leaves_most_of_the_budget_and_can_be_switched_on(ladder, review):
     shown = review(study := ladder(budget=40_000), {"late": 0.1}, unasked=False)
     assert not study.passes
-    assert "Choose System 3" in shown.put("toggle", "Settle quick", True).said
+    assert "Choose System 3" in shown.put("toggle", "Settle as I move", True).said
     assert not is_answered(study, {"late": 0.1}) and study.replications < 20_000
 
 

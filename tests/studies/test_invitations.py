@@ -193,5 +193,7 @@ def test_an_updated_link_hands_out_a_new_copy_and_leaves_the_old(meet):
         invitations.prepare(token, meeting.workspace.study)
         ids += [invitations.hand_copy(invitations.find(token), student) for _ in range(2)]
     assert [student.entry(id).name for id in ids] == ["Week 1", "Week 1", "Week 2", "Week 2"]
+    # Unsaved drafts go by a study's id, so no two people may share one.
+    assert invitations.hand_copy(invitations.find(token), Library.of("another")) not in ids
     invitations.withdraw(token)
     assert len(student.entries()) == 2 and not list(data_folder().glob("invitations/*.rsfeas"))

@@ -290,3 +290,13 @@ def test_a_slow_model_waits_for_the_switch(page):
     assert not settling.is_on(workspace)
     workspace.seconds_a_replication = 1e-5
     assert settling.is_on(workspace)
+
+
+def test_runs_that_nobody_asked_for_do_not_cost_a_new_question_its_guarantee(page):
+    study = page.workspace.study
+    with study.in_background():
+        study.screen(STRICT)
+    advanced(page, "Confidence, %", "90")
+    answer_dialog(page, "Start the new study")
+    revised = page.workspace.study
+    assert revised.settings.confidence == 0.9 and revised.guarantee(STRICT).covered

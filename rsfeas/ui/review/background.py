@@ -42,7 +42,7 @@ def switch(workspace: Workspace) -> None:
     is_wanted = study.notes.get(settling.NOTE) is not False
     with st.container(horizontal=True, vertical_alignment="center"):
         st.toggle(
-            "Settle quick questions in the background",
+            settling.LABEL,
             is_wanted,
             help="Only what should take under about 2 seconds, and only within the first quarter "
             "of the budget. The same guarantee covers it. Explore has the same switch.",
