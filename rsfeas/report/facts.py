@@ -11,7 +11,7 @@ from rsfeas.models.saved import AS_IT_WAS
 from rsfeas.models.system_settings import system_settings
 from rsfeas.models.table import TableModel
 from rsfeas.planning.recommendation import steady_estimates
-from rsfeas.review import notes
+from rsfeas.review import noted_sliders, notes
 from rsfeas.review.comparison import Outcome
 from rsfeas.searching.finalists import SCOPE, Finalists
 from rsfeas.study import Limits, Study, StudyView
@@ -22,7 +22,6 @@ from rsfeas.wording import sentences
 from rsfeas.wording.text import capital
 
 _MOST_VALUES = 8
-_SET_ASIDE = "set_aside_limits"
 """The note of the sliders that an applied position left without a limit."""
 
 
@@ -32,21 +31,13 @@ def limits_of(study: StudyView, given: Limits | None) -> dict[str, float]:
         return study.settings.limits(given)
     decided = notes.decision(study)
     declared = notes.noted_limits(study, dict(study.model.question.limits))
-    known = (decided and decided.limits, page_limits(study), *asked_limits(study), declared)
+    known = (
+        decided and decided.limits,
+        noted_sliders.in_force_if_changed(study),
+        *asked_limits(study),
+        declared,
+    )
     return next((limits for limits in known if limits), {})
-
-
-def page_limits(study: StudyView) -> dict[str, float]:
-    """The limits in force on the Review page, or none if nobody has changed them there."""
-    noted, aside = notes.noted_limits(study, study.notes.get("limits")), study.notes.get(_SET_ASIDE)
-    if not (noted or aside):
-        return {}
-    declared, constraints = study.model.question.limits, study.settings.constraints
-    limits = {
-        name: declared.get(name, one.first_limit) for name, one in constraints.items()
-    } | noted
-    aside = aside if isinstance(aside, list) else []
-    return {name: limit for name, limit in limits.items() if name not in aside} or limits
 
 
 def asked_limits(study: StudyView) -> list[dict[str, float]]:
@@ -70,7 +61,7 @@ def whose_limits(study: StudyView, limits: Limits) -> str:
 
 def other_limits(study: StudyView, limits: Limits) -> list[str]:
     """Why the decision, or the Review page, may say something other than a hand-out at `limits`."""
-    decided, sliders, lines = notes.decision(study), page_limits(study), []
+    decided, sliders, lines = notes.decision(study), noted_sliders.in_force_if_changed(study), []
     if decided and decided.limits != limits:
         lines.append("These are not the limits of the decision.")
     if sliders and sliders != limits:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rsfeas.report import facts
+from rsfeas.review import noted_sliders
 from rsfeas.review.price import Price, has_chosen_pair, noted_price, priced_name
 from rsfeas.study import StudyView
 from rsfeas.wording import sentences
@@ -26,7 +26,7 @@ def prices(study: StudyView, limits: dict[str, float]) -> list[Quoted]:
     others = [one for one in others if one.is_answered or has_chosen_pair(study, one.name)]
     found = [noted_price(study, limits), *others]
     quoted = [Quoted(price, _held_words(study, price)) for price in found]
-    if sliders := facts.page_limits(study):
+    if sliders := noted_sliders.in_force_if_changed(study):
         shown = noted_price(study, sliders)
         if _question(shown) not in map(_question, found):
             basis = "This is the price on the Review page, whose sliders stood at other limits."

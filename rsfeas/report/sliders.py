@@ -13,7 +13,7 @@ from rsfeas.charts import theme
 from rsfeas.criteria.judge import INFEASIBLE
 from rsfeas.report import facts
 from rsfeas.report.answer import Answer, answer_at
-from rsfeas.review import costs, notes, steps
+from rsfeas.review import costs, noted_sliders, notes, steps
 from rsfeas.review.limit_map import limit_map
 from rsfeas.review.price import noted_price
 from rsfeas.searching.finalists import SCOPE, Finalists
@@ -78,7 +78,12 @@ def slider_table(study: StudyView, limits: dict[str, float], own: Answer) -> dic
 def _marks(study: StudyView, limits: dict[str, float]) -> Axes:
     """The thresholds that a reader will look for: the report's own, and then the likeliest."""
     price = noted_price(study, limits)
-    named = [limits, facts.page_limits(study), {price.name: price.tight}, {price.name: price.loose}]
+    named = [
+        limits,
+        noted_sliders.in_force_if_changed(study),
+        {price.name: price.tight},
+        {price.name: price.loose},
+    ]
     named += [one.limits for one in notes.decisions(study)]
     named += [one.limits for one in notes.positions(study)]
     named += facts.asked_limits(study)

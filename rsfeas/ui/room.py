@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from rsfeas.charts.verdict_map import verdict_map
 from rsfeas.core.errors import InputError
-from rsfeas.review import comparison, notes
+from rsfeas.review import comparison, noted_sliders, notes
 from rsfeas.review.comparison import Outcome
 from rsfeas.review.notes import Position
 from rsfeas.review.settling import settle_questions
@@ -51,7 +51,7 @@ class Seat:
     @property
     def limits(self) -> dict[str, float]:
         own = notes.noted_limits(self.study, self.start | self.moved)
-        return self.workspace.first_limits | own
+        return noted_sliders.first_limits(self.study) | own
 
     def set_limits(self, limits: Mapping[str, float]) -> None:
         self.moved = self.moved | self.study.settings.limits(limits)

@@ -12,6 +12,7 @@ from rsfeas.core.compiling import own_waits
 from rsfeas.core.errors import InputError
 from rsfeas.models.base import Simulator
 from rsfeas.planning.recommendation import has_fitted_demand
+from rsfeas.review import noted_sliders
 from rsfeas.review.notes import noted_thresholds
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.selection.pick import Pick
@@ -31,7 +32,6 @@ TIME_BUDGET = "time_budget"
 """The note of the seconds after which a job stops."""
 SETTLE_UNASKED = "settle_unasked"
 """The note of where the user left the switch for settling in the background."""
-_SET_ASIDE = "set_aside_limits"
 _CHECK_SECONDS = 2.0
 _STOP_SECONDS = 5.0
 _SLIDER_SECONDS = 0.25
@@ -111,13 +111,7 @@ class Workspace(JobHolder):
     @property
     def limits(self) -> dict[str, float]:
         """Where each constraint's slider stands."""
-        noted = noted_thresholds(self.study, self.study.notes.get("limits"))
-        return self.first_limits | {name: values[0] for name, values in noted.items() if values}
-
-    @property
-    def first_limits(self) -> dict[str, float]:
-        declared, constraints = self.study.model.question.limits, self.study.settings.constraints
-        return {name: declared.get(name, one.first_limit) for name, one in constraints.items()}
+        return noted_sliders.limits(self.study)
 
     def set_limits(self, limits: Mapping[str, float]) -> None:
         self._move(limits, [name for name in self.set_aside if name not in limits])
@@ -128,25 +122,20 @@ class Workspace(JobHolder):
 
     @property
     def set_aside(self) -> list[str]:
-        """The constraints that an applied position left without a limit; never all of them."""
-        noted, names = self.study.notes.get(_SET_ASIDE), self.study.settings.constraints
-        aside = [name for name in names if name in noted] if isinstance(noted, list) else []
-        return aside if len(aside) < len(names) else []
+        return noted_sliders.set_aside(self.study)
 
     @property
     def limits_in_force(self) -> dict[str, float]:
-        """On Review, where a position can be applied."""
-        aside = self.set_aside
-        return {name: limit for name, limit in self.limits.items() if name not in aside}
+        return noted_sliders.in_force(self.study)
 
     def _move(self, limits: Mapping[str, float], aside: list[str]) -> None:
         moved = self.limits | self.study.settings.limits(limits)
         is_moved, is_aside_changed = moved != self.limits, aside != self.set_aside
         # Only a change is noted, or a sample that was only opened would count as worked on.
         if is_moved:
-            self.note("limits", moved)
+            self.note(noted_sliders.LIMITS, moved)
         if is_aside_changed:
-            self.note(_SET_ASIDE, aside)
+            self.note(noted_sliders.SET_ASIDE, aside)
         if is_moved or is_aside_changed:
             self.give_way(_SLIDER_SECONDS)
 
