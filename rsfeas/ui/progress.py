@@ -124,4 +124,5 @@ def watch(job: Job, draw_results: Callable[[], None] = lambda: None) -> None:
 
 def stop_button(job: Job) -> None:
     label = "Stopping…" if job.stopping else "Stop"
-    st.button(label, on_click=job.stop, disabled=job.stopping, key="stop_job")
+    # One job may end, and the next start, while a page is being drawn.
+    st.button(label, f"stop_job_{id(job)}", on_click=job.stop, disabled=job.stopping)

@@ -123,10 +123,10 @@ def test_a_job_outlives_a_refresh_and_a_study_its_server(visit, tmp_path):
         page = visit(server.url)
         untouched = urlsplit(page.url).query
         page.get_by_role("button", name="Run pass").click()
-        expect(page.locator(".st-key-stop_job button")).to_be_visible()
+        expect(page.locator("[class*=st-key-stop_job] button")).to_be_visible()
         first = study_id(page)
         page.reload()
-        page.locator(".st-key-stop_job button").click()
+        page.locator("[class*=st-key-stop_job] button").click()
         expect(page.get_by_role("button", name="Resume pass")).to_be_enabled()
         page.get_by_label("Exact loss limit").fill("3")
         page.keyboard.press("Enter")

@@ -28,6 +28,19 @@ def test_a_job_that_ends_during_a_redraw_leaves_no_button_disabled():
     assert not page.exception and not page.button[0].disabled
 
 
+def page_with_one_job_after_another():
+    from rsfeas.ui import progress
+    from rsfeas.ui.jobs import Job
+
+    for job in [Job(lambda interrupt: None), Job(lambda interrupt: None)]:
+        progress.stop_button(job)
+
+
+def test_a_second_job_in_one_redraw_has_its_own_stop_button():
+    page = AppTest.from_function(page_with_one_job_after_another, default_timeout=60).run()
+    assert not page.exception and len(page.button) == 2
+
+
 def test_a_holder_stops_the_job_that_it_replaces():
     def until_stopped(interrupt):
         while not interrupt():
