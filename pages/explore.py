@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from rsfeas.charts.intervals import interval_chart
+from rsfeas.review.results import verdicts_table
 from rsfeas.searching.finalists import Finalists
 from rsfeas.study import promises
 from rsfeas.ui import (
@@ -151,7 +152,7 @@ if study.passes:
     st.markdown("##### Passes")
     parts.history(workspace)
     if (panel := st.expander("Every verdict", key="verdicts", on_change="rerun")).open:
-        panel.dataframe(table.verdicts.astype({"system": str}), hide_index=True)
+        panel.dataframe(verdicts_table(table).astype({"system": str}), hide_index=True)
 with status:
     advice.start_due_backtest(workspace, recommended)
     closer.start_if_due(workspace, pick)

@@ -7,7 +7,16 @@ from rsfeas.review.notes import Position
 from rsfeas.ui import answer as parts
 from rsfeas.ui import budgets, closer, limits, progress, session
 from rsfeas.ui import recommendation as advice
-from rsfeas.ui.review import background, decision, positions, record, set_aside, tradeoff, what_if
+from rsfeas.ui.review import (
+    background,
+    currency,
+    decision,
+    positions,
+    record,
+    set_aside,
+    tradeoff,
+    what_if,
+)
 from rsfeas.wording import sentences, text
 
 workspace = session.workspace()
@@ -17,6 +26,7 @@ model = study.model
 limits.sidebar(workspace, "no limits to review yet")
 with st.sidebar:
     set_aside.beside_sliders(workspace)
+    currency.chooser(workspace)
 
 here = comparison.outcome(study, Position("", workspace.limits_in_force))
 recommended = advice.of(workspace, here.answer, here.pick)

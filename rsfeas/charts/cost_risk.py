@@ -10,10 +10,10 @@ from rsfeas.charts.intervals import limit_scale
 from rsfeas.charts.verdict_map import RING_WORDS, marked, system_tip, upright
 from rsfeas.core import round_numbers
 from rsfeas.core.compiled import Floats
-from rsfeas.criteria import amount
+from rsfeas.criteria import Objective, amount
 from rsfeas.criteria.judge import VERDICT_NAMES
 from rsfeas.models.system_settings import varied_settings
-from rsfeas.review.costs import cost_words
+from rsfeas.review.costs import cost_words, estimate_title
 from rsfeas.searching.finalists import Finalists
 from rsfeas.study import StudyView
 from rsfeas.study.results import Screening
@@ -53,7 +53,7 @@ def cost_risk_chart(
     down = _cost_scale(costs[known], objective.tolerance)
     xs, ys = across(risks).tolist(), down(costs).tolist()
 
-    parts = list(_cost_axis(down, objective.words))
+    parts = list(_cost_axis(down, objective))
     for tick in ticks:
         parts.append(svg.line(across(tick), 0, across(tick), 100, _GRID))
         parts.append(svg.label(constraint.format(tick), across(tick), 100, dy=16))
@@ -89,12 +89,12 @@ def _cost_scale(costs: Floats, tolerance: float) -> svg.Scale:
     return svg.Scale(high + pad, low - pad)
 
 
-def _cost_axis(down: svg.Scale, words: str) -> Iterator[str]:
+def _cost_axis(down: svg.Scale, objective: Objective) -> Iterator[str]:
     for tick in round_numbers.across(down.last, down.first, 6):
         if down.last <= tick <= down.first:
             yield svg.line(0, down(tick), 100, down(tick), _GRID)
             yield svg.label(amount(tick), 0, down(tick), -5, 4, "end")
-    yield upright(text.short(f"{text.capital(words)} (estimate)", 48), 54)
+    yield upright(text.short(text.capital(estimate_title(objective)), 48), 54)
 
 
 def _limit(words: str, x: float, sign: int) -> Iterator[str]:

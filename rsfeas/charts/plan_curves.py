@@ -8,6 +8,7 @@ import numpy as np
 
 from rsfeas.charts import svg, theme
 from rsfeas.charts.svg import Scale, Symbol
+from rsfeas.core.currency import heading
 from rsfeas.core.round_numbers import across
 from rsfeas.criteria import amount, percent
 from rsfeas.planning.plan_words import about, cost_span, horizon_words
@@ -24,15 +25,17 @@ _GRID = 'stroke="currentColor" opacity="0.12"'
 def totals_chart(plan: Plan, curve: Sequence[Totals], chosen: int, height: int = 220) -> str:
     """Three panels, with a point for each of the totals. A click gives its place among them."""
     first = curve[0]
-    stock = ("Stock value", "stock_value") if first.valued else ("Stock, in units", "stock_units")
-    panels = [stock, (f"Cost {cost_span(plan)}", "cost")]
-    panels.append((f"Items that run out in {horizon_words(plan)}", "stockouts"))
+    stock = ("Stock, in units", "stock_units", "")
+    if first.valued:
+        stock = ("Stock value", "stock_value", plan.currency)
+    panels = [stock, (f"Cost {cost_span(plan)}", "cost", plan.currency)]
+    panels.append((f"Items that run out in {horizon_words(plan)}", "stockouts", ""))
     has_today = first.compared == first.items
     drawn = "".join(
         '<div style="flex:1 1 180px;min-width:0">'
-        f'<div style="font-size:13.5px;font-weight:600">{escape(title)}</div>'
-        f"{_panel(title, figure, curve, chosen, has_today, height)}</div>"
-        for title, figure in panels
+        f'<div style="font-size:13.5px;font-weight:600">{escape(heading(title, currency))}</div>'
+        f"{_panel(title, figure, currency, curve, chosen, has_today, height)}</div>"
+        for title, figure, currency in panels
     )
     keys = [(_CERTIFIED, "Certified policies"), (_ESTIMATE, "Estimated policies")]
     keys.append((theme.RINGS[_CHOSEN], "Your limit"))
@@ -66,12 +69,18 @@ def backtest_chart(backtest: PooledBacktest, height: int = 240) -> str:
     }[curve[0].service]
     keys = [(_CERTIFIED, "Kept, or within sampling error"), (_SHORT, "Fell short")]
     legend = svg.legend([*keys, (None, "Bars are 90% intervals. These policies are estimated.")])
-    heading = f'<div style="font-size:13.5px;font-weight:600">{title}</div>'
-    return heading + svg.plot(parts, title, height, (14, 38, 44)) + legend
+    above = f'<div style="font-size:13.5px;font-weight:600">{title}</div>'
+    return above + svg.plot(parts, title, height, (14, 38, 44)) + legend
 
 
 def _panel(
-    title: str, figure: str, curve: Sequence[Totals], chosen: int, has_today: bool, height: int
+    title: str,
+    figure: str,
+    currency: str,
+    curve: Sequence[Totals],
+    chosen: int,
+    has_today: bool,
+    height: int,
 ) -> str:
     values = [getattr(one.planned, figure) for one in curve]
     today = getattr(curve[0].today, figure) if has_today else 0.0
@@ -86,7 +95,7 @@ def _panel(
     symbols = {True: Symbol(_CERTIFIED, 5.5), False: Symbol(_ESTIMATE, 5.5)}
     parts += [symbol.definition for symbol in symbols.values()]
     for at, one in enumerate(curve):
-        tip = f"At {percent(one.limit)}: about {about(values[at])}"
+        tip = f"At {percent(one.limit)}: about {about(values[at], currency)}"
         parts.append(svg.mark(symbols[one.is_certified], places[at], heights[at], at, tip))
     parts.append(svg.ring(_CHOSEN, 10, places[chosen], heights[chosen]))
     return svg.plot(parts, f"{title}, against the limit", height, (12, 38, 40))

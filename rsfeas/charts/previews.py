@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from rsfeas.charts import figures, theme
 from rsfeas.charts.figures import axis, bars, figure, markers, vertical
 from rsfeas.core.compiled import Floats, Ints
-from rsfeas.criteria import Constraint, amount
+from rsfeas.criteria import Constraint
 from rsfeas.models.inventory.policies import Policy
 from rsfeas.wording import text
 
@@ -51,7 +51,7 @@ def histogram(values: Floats, constraint: Constraint, limit: float, height: int 
         line, event, label = direction * level, direction * values > level, "cut-off"
     else:
         line, event, label = limit, np.zeros(len(values), dtype=bool), "limit"
-    written = amount(line) if constraint.event else constraint.format(line)
+    written = constraint.amount(line) if constraint.event else constraint.format(line)
     edges, shift = bin_edges(values, line), 0.0
     if constraint.event and edges[1] - edges[0] == 1 and line.is_integer():
         # The event is strict, so the line goes between two whole numbers.

@@ -10,6 +10,7 @@ from rsfeas.charts.figures import Spec, axis, stretches
 from rsfeas.charts.limit_axes import LEGEND, limit_axis, point_words
 from rsfeas.core.compiled import Flags, Floats
 from rsfeas.models.base import Simulator
+from rsfeas.review.costs import estimate_title
 from rsfeas.review.price import Price
 from rsfeas.selection.selector import NOBODY
 from rsfeas.study import promises
@@ -24,7 +25,7 @@ def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:
         known, is_open = line.cheapest[0] != NOBODY, line.pick_open[0]
         heights = np.where(known, line.costs[line.cheapest[0]], np.nan)
         sure = line.picked[0] & line.picks_covered
-        title, best = f"{objective.words} (estimate)", capital(promises.best_word(objective))
+        title, best = estimate_title(objective), capital(promises.best_word(objective))
         names = "Certified", f"{best} so far"
     else:
         known, is_open = np.ones(len(values), dtype=bool), line.undecided[0] > 0

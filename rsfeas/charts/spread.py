@@ -8,6 +8,7 @@ import pandas as pd
 
 from rsfeas.charts import svg, theme
 from rsfeas.core import round_numbers
+from rsfeas.core.currency import with_currency
 from rsfeas.criteria import amount
 from rsfeas.criteria.judge import VERDICT_NAMES, Verdicts
 from rsfeas.wording import text
@@ -20,7 +21,11 @@ _MEAN_SIZE = 4.5
 
 
 def spread_chart(
-    title: str, rows: pd.DataFrame, verdicts: Verdicts, marks: Mapping[float, str]
+    title: str,
+    rows: pd.DataFrame,
+    verdicts: Verdicts,
+    marks: Mapping[float, str],
+    currency: str = "",
 ) -> str:
     """rows: Of a study's summary, for one output, indexed by system and with a column "name".
     verdicts: Of every system.
@@ -32,29 +37,31 @@ def spread_chart(
     heading = svg.label(
         title, 0, 0, -_MARGINS[2], -22, "start", opacity="1", **{"font-weight": "600"}
     )
-    parts = [heading, *_axis(across), *_boxes(rows, verdicts, across), *_marks(marks, across)]
+    parts = [heading, *_axis(across, currency), *_boxes(rows, verdicts, across, currency)]
+    parts += _marks(marks, across)
     return svg.plot(parts, title, _ROW * len(rows) + sum(_MARGINS[:2]), _MARGINS)
 
 
-def _axis(across: svg.Scale) -> Iterator[str]:
+def _axis(across: svg.Scale, currency: str) -> Iterator[str]:
     ticks = round_numbers.across(across.first, across.last, 5)
     ticks = [tick for tick in ticks if across.first <= tick <= across.last]
     for tick, x in zip(ticks, across(ticks), strict=True):
         yield svg.line(x, 0, x, 100, 'stroke="currentColor" opacity="0.12"')
-        yield svg.label(_number(tick, 12), x, 100, 0, 15)
+        yield svg.label(_number(tick, currency, 12), x, 100, 0, 15)
 
 
-def _boxes(rows: pd.DataFrame, verdicts: Verdicts, across: svg.Scale) -> Iterator[str]:
+def _boxes(
+    rows: pd.DataFrame, verdicts: Verdicts, across: svg.Scale, currency: str
+) -> Iterator[str]:
     half = 50 / len(rows)
     for place, (system, row) in enumerate(rows.iterrows()):
         style, y = theme.VERDICTS[VERDICT_NAMES[verdicts[system]]], round((2 * place + 1) * half, 2)
         ends: Sequence[float] = across(row[["p5", "p25", "p50", "p75", "p95", "mean"]].tolist())
         low, first, median, third, high, mean = ends
         stroke, top, bottom = f'stroke="{style.colour}"', y - 0.65 * half, y + 0.65 * half
-        tip = (
-            f"{row['name']}\nAverage {_number(row['mean'])}, and 90% of {row['runs']:,} runs from "
-            f"{_number(row['p5'])} to {_number(row['p95'])}"
-        )
+        average, p5, p95 = (_number(row[one], currency) for one in ("mean", "p5", "p95"))
+        spread = f"90% of {row['runs']:,} runs from {p5} to {p95}"
+        tip = f"{row['name']}\nAverage {average}, and {spread}"
         yield svg.label(text.short(row["name"], 19), 0, y, -6, 4, "end")
         yield svg.line(low, y, first, y, stroke) + svg.line(third, y, high, y, stroke)
         yield (
@@ -76,5 +83,6 @@ def _marks(marks: Mapping[float, str], across: svg.Scale) -> Iterator[str]:
         yield svg.label(words, x, 0, 0, -5 + 16 * place, anchor, **bold)
 
 
-def _number(value: float, digits: int = 4) -> str:
-    return f"{value:.{min(digits, 6)}g}" if abs(value) >= 1e12 else amount(value, digits)
+def _number(value: float, currency: str, digits: int = 4) -> str:
+    number = f"{value:.{min(digits, 6)}g}" if abs(value) >= 1e12 else amount(value, digits)
+    return with_currency(number, currency)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rsfeas.charts import film, theme
 from rsfeas.charts.places import places, policy_columns
+from rsfeas.core.currency import heading
 from rsfeas.criteria import amount
 from rsfeas.criteria.judge import UNDECIDED, VERDICT_NAMES
 from rsfeas.feasibility.brf import BRF
@@ -167,7 +168,7 @@ def _against_thresholds(
     margin = high - low or abs(high) / 10 or 1.0
     limits = (low - margin, high + margin)
     if not scene.constraint.in_percent:
-        return film.Plot(title, layers, limits=limits)
+        return film.Plot(heading(title, scene.constraint.currency), layers, limits=limits)
     least = min((value for value in shown if value > 0), default=high)
     if log := scene.constraint.is_probability and high > 6 * least:
         limits = (least / 2.5, high * 2.5)

@@ -201,6 +201,7 @@ def run(**options: Any) -> None:
 @click.option("--stockout-share", type=_Number(), help="Or a limit on the share of periods short.")
 @click.option("--group-limit", "group_limits", multiple=True, metavar="GROUP=LIMIT")
 @click.option("--cost", "costs", multiple=True, metavar="NAME=VALUE", help=_COSTS)
+@click.option("--currency", help="Of the costs, such as € or CHF. It is only a label.")
 @click.option("--holding-rate", type=_Number(), help="Of the unit cost a year, such as 25%.")
 @click.option("--only", multiple=True, metavar="ITEM", help="Plan only these.")
 @click.option("--sales-option", multiple=True, metavar="NAME=VALUE", help="How to read the sales.")

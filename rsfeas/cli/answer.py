@@ -162,7 +162,7 @@ def _data(
     settings = study.settings
     data: dict[str, Any] = {"model": study.model.title, "version": VERSION}
     data |= {name: getattr(settings, name) for name in ("method", "band", "confidence", "seed")}
-    data |= {"replications": study.replications, "pick": None}
+    data |= {"replications": study.replications, "currencies": settings.currencies, "pick": None}
     if answer:
         listed = ("limits", "feasible", "infeasible", "undecided", "notes")
         data |= {name: getattr(answer, name) for name in listed}

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from rsfeas.core.currency import checked_currency, without_currency
 from rsfeas.core.errors import InputError, require_choice
 from rsfeas.core.typed_numbers import read_share, read_whole_number
 from rsfeas.models.files.source import UnclearFile
@@ -66,8 +67,11 @@ def _run(
         write_item_template(given["sales"], template, given["period"], **reading)
         click.echo(f"Wrote {template}. Fill in what you know, and pass it as --items.")
         return
-    for name in ("costs", "group_limits"):
-        given[name] = {key: read_share(repr(key), one) for key, one in _pairs(given[name]).items()}
+    for name, currency in (("costs", checked_currency(given["currency"])), ("group_limits", "")):
+        given[name] = {
+            key: read_share(repr(key), without_currency(one, currency))
+            for key, one in _pairs(given[name]).items()
+        }
     given = {name: value for name, value in given.items() if value not in (None, (), {})}
     if twice := reading.keys() & given.keys():
         raise InputError(f"{min(twice)} is not an option for reading the sales.")

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from rsfeas.core.batch import Outputs
 from rsfeas.core.errors import InputError, require_number
-from rsfeas.criteria.criterion import NARROWING, ROUNDING, Criterion, amount
+from rsfeas.criteria.criterion import NARROWING, ROUNDING, Criterion
 
 USUAL_RAREST = 0.02
 """Unless told otherwise, a mean waits to meet any outcome that hits this share of runs."""
@@ -82,8 +82,8 @@ class Average(Criterion):
             return None
         run = int(outside.argmax())
         return run, (
-            f"{self.output} = {amount(values[run], 12)}, outside its stated range of "
-            f"{amount(least, 12)} to {amount(most, 12)}. Widen the range."
+            f"{self.output} = {self.amount(values[run], 12)}, outside its stated range of "
+            f"{self.amount(least, 12)} to {self.amount(most, 12)}. Widen the range."
         )
 
     @property
@@ -97,7 +97,7 @@ class Minimize(Average):
 
     output: The output's name.
     tolerance: Any system less than this from the lowest is a right answer. In the output's units.
-    between, normal, rarest, label: As for `Mean`.
+    between, normal, rarest, label, currency: As for `Mean`.
     kind: What model and study files call it. Leave it out.
     """
 
@@ -110,7 +110,7 @@ class Maximize(Average):
 
     output: The output's name.
     tolerance: Any system less than this from the highest is a right answer. In the output's units.
-    between, normal, rarest, label: As for `Mean`.
+    between, normal, rarest, label, currency: As for `Mean`.
     kind: What model and study files call it. Leave it out.
     """
 

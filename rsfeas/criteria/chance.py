@@ -10,6 +10,7 @@ interval is the intersection of these over every replication so far.
 """
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
@@ -48,7 +49,12 @@ _MAP_STEPS = [*round_numbers.ladder(_MAP_DIGITS, range(-11, 0)), 0.9, 0.95, 0.99
 _USUALLY_MAPPED = (0.005, 0.5)
 _TWO_DIGITS = round_numbers.ladder(range(10, 100), range(-12, -1))
 
+_BEFORE_CUTOFF = r"(?i:\b(?:than|over|above|under|below|past|beyond|exceed\w*|pass\w*) |[<>] ?)"
+# Any other word may be a unit, as in "over 12 months" or "above 1,400 euros".
+_AFTER_CUTOFF = r"$|[,.;)](?!\d)| (?:a|an|at|during|each|for|in|on|over|per)\b"
+
 _SIDE = Box("high", "side", {True: "is above", False: "is below"})
+_CUTOFF = Box("cutoff", "cut-off", is_amount=True)
 _ODDS_HELP = "How finely chances near the limit are told apart. Nearer 1 takes more runs."
 ODDS_RATIO = Box("odds_ratio", "odds ratio", help=_ODDS_HELP)
 
@@ -67,6 +73,7 @@ class Chance(Constraint):
     odds_ratio: θ, how finely chances near a threshold are told apart. The tolerance band spans a
         factor of θ² in odds, so a value nearer 1 takes more replications.
     label: Your own wording, such as "chance of a late delivery".
+    currency: If the output is money, a symbol or a code such as "€" or "CHF". It is only a label.
     kind: What model and study files call it. Leave it out.
     """
 
@@ -78,7 +85,7 @@ class Chance(Constraint):
     kind: Literal["chance"] = "chance"
 
     title = "The chance that"
-    sentence = (OUTPUT, _SIDE, Box("cutoff", "cut-off"), "is at most", LIMIT)
+    sentence = (OUTPUT, _SIDE, _CUTOFF, "is at most", LIMIT)
     details = (ODDS_RATIO,)
     precision: ClassVar = {"odds_ratio": "Odds ratio θ for {name}"}
     digits = 3
@@ -120,11 +127,21 @@ class Chance(Constraint):
 
     def _event_words(self, digits: int) -> str:
         direction, level = self.event
-        return f"{'above' if direction > 0 else 'below'} {amount(direction * level, digits)}"
+        return f"{'above' if direction > 0 else 'below'} {self.amount(direction * level, digits)}"
 
     @property
     def words(self) -> str:
-        return self.label or f"chance of {self.output_words} {self._event_words(6)}"
+        return self._label_words() or f"chance of {self.output_words} {self._event_words(6)}"
+
+    def _label_words(self) -> str:
+        """A cut-off that stands bare in the label, as in "more than 1,400", gains the currency."""
+        if not self.currency:
+            return self.label
+        direction, level = self.event
+        written = amount(cutoff := direction * level + 0.0, 12)
+        either = "|".join(map(re.escape, (written, written.replace(",", ""))))
+        bare = rf"({_BEFORE_CUTOFF})(?:{either})(?={_AFTER_CUTOFF})"
+        return re.sub(bare, lambda found: found[1] + self.amount(cutoff, 12), self.label)
 
     @property
     def definition(self) -> str:

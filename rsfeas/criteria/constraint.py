@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, Union
 
 import numpy as np
@@ -14,7 +15,7 @@ from rsfeas.core.batch import Outputs
 from rsfeas.core.compiled import Floats
 from rsfeas.core.errors import require_number
 from rsfeas.core.store import Store
-from rsfeas.criteria.criterion import Criterion, amount
+from rsfeas.criteria.criterion import Criterion
 from rsfeas.criteria.interval import IntervalJudge
 from rsfeas.criteria.judge import Band
 
@@ -31,6 +32,8 @@ class Box(NamedTuple):
     choices: Mapping[Any, str] | None = None
     is_output: bool = False
     help: str | None = None
+    is_amount: bool = False
+    """Whether it is in the output's units, and so in any currency."""
 
 
 OUTPUT, LIMIT = Box("output", "output", is_output=True), Box("limit", "value")
@@ -110,6 +113,15 @@ class Constraint(Criterion, ABC):
         """Whether its values are written as percentages."""
         return self.is_probability
 
+    @property
+    def limit_currency(self) -> str:
+        """That of its thresholds. A chance has none, even if its cut-off has."""
+        return "" if self.in_percent else self.currency
+
+    def plain(self) -> Self:
+        """With no currency, for words that are kept to tell later whether it is the same limit."""
+        return replace(self, currency="")
+
     def given(self, shares: Mapping[str, Share]) -> "Constraint":
         """The limit that is judged on a model that declares these of its outputs to be shares."""
         return self
@@ -123,7 +135,7 @@ class Constraint(Criterion, ABC):
         return require_number(f"The threshold for {name!r}", value)
 
     def format(self, value: float, digits: int = 6) -> str:
-        return amount(value, digits)
+        return self.amount(value, digits)
 
     def edges(self, threshold: float, band: str) -> tuple[str, str]:
         """The band's strict and lenient edge, as text in the output's own units."""

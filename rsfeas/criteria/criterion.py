@@ -1,12 +1,15 @@
 """What limits and objectives have in common, and how their numbers are written."""
 
+import operator
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import Field
 
 from rsfeas.core.batch import Outputs
+from rsfeas.core.currency import checked_currency, with_currency
 from rsfeas.core.errors import InputError, require_number
 
 ROUNDING = 1e-9
@@ -27,6 +30,11 @@ def amount(value: float, digits: int = 6) -> str:
     return f"{value:,.{digits}g}"
 
 
+def money(value: float, currency: str, digits: int = 6) -> str:
+    """As `amount`, in the currency if there is one."""
+    return with_currency(amount(value, digits), currency)
+
+
 @dataclass(frozen=True)
 class Criterion:
     __pydantic_config__: ClassVar = {"extra": "forbid"}
@@ -34,13 +42,22 @@ class Criterion:
     """The fields whose edits leave its intervals alone, each with its default."""
 
     output: str
+    currency: Annotated[str, Field(exclude_if=operator.not_)] = field(
+        default="", kw_only=True, compare=False, repr=False
+    )
+    """Left out of == and repr, so that no seed, digest or comparison of questions depends on it."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.output, str) or not self.output:
             raise InputError(f"An output is named by text, not by {self.output!r}.")
+        object.__setattr__(self, "currency", checked_currency(self.currency))
 
-    def _set_number(self, field: str, what: str, **bounds: float) -> None:
-        object.__setattr__(self, field, require_number(what, getattr(self, field), **bounds))
+    def _set_number(self, name: str, what: str, **bounds: float) -> None:
+        object.__setattr__(self, name, require_number(what, getattr(self, name), **bounds))
+
+    def amount(self, value: float, digits: int = 6) -> str:
+        """A value of its output, or a difference of two."""
+        return money(value, self.currency, digits)
 
     @property
     def outputs(self) -> tuple[str, ...]:

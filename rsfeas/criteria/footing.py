@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rsfeas.criteria.average import Average
-from rsfeas.criteria.criterion import Criterion, amount
+from rsfeas.criteria.criterion import Criterion
 
 
 class Assumption(NamedTuple):
@@ -17,7 +17,7 @@ class Assumption(NamedTuple):
 
 def within_range(average: Average) -> Assumption:
     assert average.between is not None
-    least, most = (amount(end, 12) for end in average.between)
+    least, most = (average.amount(end, 12) for end in average.between)
     return Assumption(f"{average.output_words} always lies between {least} and {most}", True)
 
 

@@ -29,6 +29,7 @@ class Mean(Average, WithTolerance):
     tolerance: ε, in the output's units. The tolerance band is 2ε wide.
     at_least: True if higher is better.
     label: Your own wording, such as "average yearly cost".
+    currency: If the output is money, a symbol or a code such as "€" or "CHF". It is only a label.
 
     Nothing can bound the mean of an output about which nothing is known, so give at most one of:
 
@@ -54,7 +55,9 @@ class Mean(Average, WithTolerance):
         if self.output not in shares or self.normal or self.between or self.rarest:
             return self
         part, whole, _ = shares[self.output]
-        return Ratio(part, whole, self.tolerance, self.at_least, label=self.label).given(shares)
+        return Ratio(
+            part, whole, self.tolerance, self.at_least, label=self.label, currency=self.currency
+        ).given(shares)
 
     def judge(self, store: Store, band: str, beta: float) -> IntervalJudge:
         return (BoundedInterval if self.between else MeanInterval)(store, self, band, beta)

@@ -54,6 +54,7 @@ class Percentile(Sided):
     at_least: True if higher is better, as for the 5th percentile of profit.
     odds_ratio: θ, as for `Chance`. The tolerance band is on the share of runs past the threshold.
     label: Your own wording, such as "cost in a bad year".
+    currency: If the output is money, a symbol or a code such as "€" or "CHF". It is only a label.
     kind: What model and study files call it. Leave it out.
     """
 

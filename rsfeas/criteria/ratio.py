@@ -45,6 +45,7 @@ class Ratio(WithTolerance):
         lie between 0 and 1, and pages show percentages.
     rarest: As for `Mean`.
     label: Your own wording, such as "share of patients seen on time".
+    currency: If the ratio is money, as a cost for each unit is. As for `Mean`.
     kind: What model and study files call it. Leave it out.
     """
 
@@ -152,7 +153,7 @@ class Ratio(WithTolerance):
         return number
 
     def format(self, value: float, digits: int = 6) -> str:
-        return percent(value, digits) if self.share else amount(value, digits)
+        return percent(value, digits) if self.share else self.amount(value, digits)
 
     def seen_in(self, runs: Outputs) -> str:
         if not runs[self.denominator].sum() > 0:

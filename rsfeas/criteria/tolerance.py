@@ -9,7 +9,7 @@ from rsfeas.criteria.constraint import Box, Constraint
 from rsfeas.criteria.judge import Band
 
 SIDE = Box("high", "side", {True: "is at most", False: "is at least"})
-TOLERANCE = Box("tolerance", "tolerance")
+TOLERANCE = Box("tolerance", "tolerance", is_amount=True)
 
 
 class Sided(Constraint):

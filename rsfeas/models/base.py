@@ -36,6 +36,15 @@ class Question:
     """Other thresholds worth checking."""
     objective: Objective | None = None
 
+    @property
+    def criteria(self) -> list[Constraint | Objective]:
+        return [*self.constraints.values(), *([self.objective] if self.objective else [])]
+
+    @property
+    def currencies(self) -> list[str]:
+        """Each criterion's, since == leaves them out."""
+        return [one.currency for one in self.criteria]
+
 
 class Attempt(NamedTuple):
     """The outputs of a batch's first `finished` replications, and what ended it early."""
@@ -65,6 +74,10 @@ class Simulator(ABC):
     """The least and most that an output can be, where the model knows."""
     shares: Mapping[str, Share] = {}
     """Outputs that are ratios of two others. A limit on their average is one on the totals."""
+    cost_outputs: tuple[str, ...] = ()
+    """All the outputs that are money, where the model knows."""
+    currency: str = ""
+    """Theirs. It is no part of `describe()`, since no replication depends on it."""
     rarest: float = 1.0
     """The share of runs that meets its rarest large outcome, where the model knows."""
     cheap: bool = False

@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
+from rsfeas.core.currency import Currency, checked_currency
 from rsfeas.core.errors import InputError, require_choice, require_number
 from rsfeas.core.validation import Settings, validated
-from rsfeas.criteria import amount, percent
+from rsfeas.criteria import money, percent
 from rsfeas.models.files.item_columns import DAYS
 from rsfeas.models.files.items import ItemFile, ItemRow
 from rsfeas.models.inventory.service import span_words
@@ -45,6 +46,8 @@ class Assortment(Settings):
     wanted: float | None = None
     """The service to deliver, if a back-test showed that it takes a stricter limit."""
     holding_rate: float | None = None
+    currency: Currency = ""
+    """Only a label, so it is kept apart from the terms that results rest on."""
     item_file: str = ""
     reading: tuple[str, ...] = ()
     """What was read from the files, and what was assumed in doing so."""
@@ -113,12 +116,13 @@ def assemble(
     examples: Sequence[str] = (),
     item_columns: Sequence[str] = (),
     reading: Sequence[str] = (),
+    currency: str = "",
 ) -> Assortment:
     """`examples` names the costs that the user has not given, `holding_rate` included."""
     names = outlook.items if only is None else only
     if not 0 < len(names) <= MAX_ITEMS:
         raise InputError(f"A plan takes from 1 to {MAX_ITEMS:,} items, not {len(names):,}.")
-    rate = _by_the_period(holding_rate, outlook.period)
+    rate, currency = _by_the_period(holding_rate, outlook.period), checked_currency(currency)
     rows = {name: file.rows.get(name) if file else ItemRow() for name in names}
     items = {name: _item(row, defaults, rate) for name, row in rows.items()}
     if not defaults.costs.holding and not any(item.terms for item in items.values()):
@@ -132,10 +136,11 @@ def assemble(
         "items": items,
         "item_columns": item_columns,
         "holding_rate": holding_rate,
+        "currency": currency,
         "item_file": file.name if file else "",
         "reading": [*reading, *(file.reading + file.notes if file else ())],
         "cautions": [
-            *_examples_used(given, defaults, holding_rate, examples, outlook.period),
+            *_examples_used(given, defaults, holding_rate, examples, outlook.period, currency),
             *_beyond_the_horizon(items, defaults.horizon, outlook.period),
         ],
     }
@@ -226,13 +231,15 @@ def _examples_used(
     rate: float | None,
     examples: Sequence[str],
     period: str | None,
+    currency: str,
 ) -> list[str]:
     unheld = [row for row in rows if not row.keys() & {"holding_cost", "holding_rate"}]
     by_rate = sum(bool(rate and row.get("unit_cost", defaults.costs.unit)) for row in unheld)
     costs, each = defaults.costs, f"a unit a {period or 'period'}"
+    order, holding = money(costs.order, currency), money(costs.holding, currency)
     uses = {
-        "order": (sum("order_cost" not in row for row in rows), f"{amount(costs.order)} an order"),
-        "holding": (len(unheld) - by_rate, f"{amount(costs.holding)} to hold {each}"),
+        "order": (sum("order_cost" not in row for row in rows), f"{order} an order"),
+        "holding": (len(unheld) - by_rate, f"{holding} to hold {each}"),
         "holding_rate": (by_rate, f"{percent(rate or 0)} of the unit cost a year to hold"),
     }
     parts = [

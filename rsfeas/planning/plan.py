@@ -42,6 +42,7 @@ def plan(
     fill_rate: float | None = None,
     stockout_share: float | None = None,
     costs: Mapping[str, float] | None = None,
+    currency: str = "",
     holding_rate: float | None = None,
     review_period: int = 1,
     minimum_order: float = 0,
@@ -70,6 +71,7 @@ def plan(
     stockout, fill_rate, stockout_share: The limit, on one of these: the chance of any stockout in
         the horizon (by default 0.05), the share of units met, or the share of periods short.
     costs: "order", and "holding" and "shortage" for a unit and period. "unit" values the stock.
+    currency: Of the costs, such as "€" or "CHF". It is only a label.
     holding_rate: The share of its unit cost that an item costs to hold for a year.
     items: An item file or a DataFrame, which overrides those terms item by item.
     item_options: How to read it, such as {"lead_time_unit": "day"}.
@@ -114,6 +116,7 @@ def plan(
         examples=examples,
         item_columns=file.item_columns,
         reading=[sales_words(file, outlook), *file.notes],
+        currency=currency,
     )
     made = Plan(outlook, assortment)
     if save is not None:
@@ -126,7 +129,7 @@ def plan(
 def sample_plan() -> Plan:
     """Of the sample, and not yet run."""
     sales, items, in_stock = (SAMPLE / f"{name}.csv" for name in ("sales", "items", "in_stock"))
-    made = plan(sales, 13, items=items, in_stock=in_stock, interrupt=lambda: True)
+    made = plan(sales, 13, items=items, in_stock=in_stock, currency="€", interrupt=lambda: True)
     cautions = (SAMPLE_CREDIT, *made.assortment.cautions)
     return Plan(made.outlook, made.assortment.changed(cautions=cautions), "Sample plan")
 

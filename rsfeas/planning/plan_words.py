@@ -3,7 +3,7 @@
 import datetime
 from typing import NamedTuple
 
-from rsfeas.criteria import amount, percent
+from rsfeas.criteria import amount, money, percent
 from rsfeas.models.inventory.service import span_words
 from rsfeas.planning.pooled import ITEMS, share
 from rsfeas.planning.totals import Sums, Totals
@@ -23,9 +23,9 @@ class Summary(NamedTuple):
     """What the totals leave out. It may be empty."""
 
 
-def about(value: float) -> str:
+def about(value: float, currency: str = "") -> str:
     """Two or three significant digits, since finer ones are noise."""
-    return amount(float(f"{value:.{3 if value >= 10 else 2}g}"), 3)
+    return money(float(f"{value:.{3 if value >= 10 else 2}g}"), currency, 3)
 
 
 def horizon_words(plan: Plan) -> str:
@@ -71,7 +71,8 @@ def comparison_rows(plan: Plan, totals: Totals) -> list[list[str]]:
         columns["Today's policies"] = totals.today
     labels = ["Stock value", "Stock, in units", f"Cost {cost_span(plan)}"]
     labels += [f"Items that run out in {horizon_words(plan)}", "Units met from stock"]
-    cells = [[*map(about, sums[:4]), share(sums.fill_rate)] for sums in columns.values()]
+    units = [plan.currency, "", plan.currency, ""]
+    cells = [[*map(about, sums, units), share(sums.fill_rate)] for sums in columns.values()]
     rows = [list(row) for row in zip(labels, *cells, strict=True)]
     return [["Expected", *columns], *rows[0 if totals.valued else 1 :]]
 
@@ -86,14 +87,17 @@ def assumptions(plan: Plan) -> list[tuple[str, str]]:
     if assortment.own_limits:
         limit += f" Items with a limit of their own: {assortment.own_limits:,}."
     costs, lost = terms.costs, terms.unmet_demand == "lost"
-    holding = f"{amount(costs.holding)} a unit a {unit}"
+    order, held, short = (
+        money(one, plan.currency) for one in (costs.order, costs.holding, costs.shortage)
+    )
+    holding = f"{held} a unit a {unit}"
     if assortment.holding_rate:
         holding = f"{percent(assortment.holding_rate)} of any unit cost a year, or else {holding}"
     delays = " or ".join(span_words(one, unit) for one in sorted(set(terms.lead_time.periods)))
     supply = (
         f"A lead time of {delays}, and a review every {span_words(terms.review_period, unit)}. "
-        f"Unmet demand {'is lost' if lost else 'waits'}. An order costs {amount(costs.order)}, "
-        f"holding {holding}, and a shortage {amount(costs.shortage)} a unit"
+        f"Unmet demand {'is lost' if lost else 'waits'}. An order costs {order}, "
+        f"holding {holding}, and a shortage {short} a unit"
         f"{'' if lost else f' a {unit}'}."
     )
     if terms.minimum_order:
@@ -129,8 +133,12 @@ def _stock(sums: Sums, totals: Totals) -> float:
     return sums.stock_value if totals.valued else sums.stock_units
 
 
+def _stock_words(plan: Plan, sums: Sums, totals: Totals) -> str:
+    return about(_stock(sums, totals), plan.currency if totals.valued else "")
+
+
 def _headline(plan: Plan, totals: Totals) -> str:
-    stock = about(_stock(totals.planned, totals))
+    stock = _stock_words(plan, totals.planned, totals)
     held = f"stock worth about {stock}" if totals.valued else f"about {stock} units in stock"
     kind = "fill rate" if plan.assortment.defaults.service == "fill" else "stockout limit"
     verb = "needs" if totals.items == 1 else "need"
@@ -155,9 +163,12 @@ def _figures(plan: Plan, totals: Totals) -> str:
     def today(figure: str) -> str:
         return f" (today {figure})" if is_whole else ""
 
+    def cost(sums: Sums) -> str:
+        return about(sums.cost, plan.currency)
+
     running_out = about(new.stockouts)
     words = (
-        f"Expect a cost of {about(new.cost)} {cost_span(plan)}{today(about(old.cost))}, "
+        f"Expect a cost of {cost(new)} {cost_span(plan)}{today(cost(old))}, "
         f"{running_out} {ITEMS[running_out != '1']} to run out in {horizon_words(plan)}"
         f"{today(about(old.stockouts))}, and {share(new.fill_rate)} of units met from stock"
         f"{today(share(old.fill_rate))}."
@@ -166,8 +177,8 @@ def _figures(plan: Plan, totals: Totals) -> str:
         part = totals.planned_compared
         words += (
             f" For the {count(totals.compared, ITEMS)} with a policy today, stock goes from "
-            f"{about(_stock(old, totals))} to {about(_stock(part, totals))}, cost from "
-            f"{about(old.cost)} to {about(part.cost)}, and the number that run out from "
+            f"{_stock_words(plan, old, totals)} to {_stock_words(plan, part, totals)}, cost from "
+            f"{cost(old)} to {cost(part)}, and the number that run out from "
             f"{about(old.stockouts)} to {about(part.stockouts)}."
         )
     return words

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rsfeas.criteria import Chance, amount, percent
+from rsfeas.criteria import Chance, amount, money, percent
 from rsfeas.criteria.judge import FEASIBLE, UNDECIDED
 from rsfeas.models.inventory import InventoryModel, InventorySpec
 from rsfeas.models.inventory.fitted import Fitted
@@ -51,6 +51,7 @@ class Recommendation:
     current: Performance | None
     span: str
     """Either "a year" or, if the length of a period is unknown, such as "in 30 periods"."""
+    currency: str
     scaled_from: str
     """The horizon in words, if it is not that span."""
     reason: str
@@ -76,9 +77,10 @@ class Recommendation:
         words = f"Choose {best.policy}: {best.rule}."
         if current and current.policy == best.policy:
             return f"{words} It is the current policy."
-        words += f" It costs about {figure_words(best.cost)} {self.span}"
+        words += f" It costs about {figure_words(best.cost, self.currency)} {self.span}"
         if current and current.runs:
-            words += f", against about {figure_words(current.cost)} for the current policy"
+            cost = figure_words(current.cost, self.currency)
+            words += f", against about {cost} for the current policy"
         return f"{words}."
 
     @property
@@ -95,7 +97,7 @@ class Recommendation:
         meets = "Meets the limits" if len(self.limits) > 1 else "Meets the limit"
         labels = [meets, *map(capital, self.recommended.chances), f"Cost {self.span}"]
         labels += ["Fill rate", "Average stock", f"Orders {self.span}"]
-        cells = map(_cells, self.columns.values())
+        cells = (_cells(one, self.currency) for one in self.columns.values())
         return [["", *self.columns], *map(list, zip(labels, *cells, strict=True))]
 
     @property
@@ -145,6 +147,7 @@ def recommendation(
         recommended=recommended,
         current=current[0] if current else None,
         span=span,
+        currency=study.settings.currency_of("total_cost"),
         scaled_from="" if horizons == 1 else span_words(spec.horizon, spec.period),
         reason=f"It is the {best_word(objective)} policy found that meets your {limits}.",
         notes=rule_notes(model, pick.best),
@@ -213,18 +216,19 @@ def _meets_limits(answer: Screening, system: int) -> str:
     return "not cleared"
 
 
-def _cells(one: Performance) -> list[str]:
+def _cells(one: Performance, currency: str) -> list[str]:
     # With no event seen, three in the runs is the usual 95% bound.
     unseen = f"under {percent(min(3 / max(one.runs, 1), 1), 2)}"
     cells = [f"about {percent(chance, 2)}" if chance else unseen for chance in one.chances.values()]
-    figures = [figure_words(one.cost), share_words(one.fill_rate), figure_words(one.average_stock)]
+    cost = figure_words(one.cost, currency)
+    figures = [cost, share_words(one.fill_rate), figure_words(one.average_stock)]
     cells += [f"about {figure}" for figure in (*figures, amount(one.orders, 2))]
     return [capital(one.meets_limits), *(cell if one.runs else "" for cell in cells)]
 
 
-def figure_words(value: float) -> str:
+def figure_words(value: float, currency: str = "") -> str:
     """Three significant digits, since finer ones are noise."""
-    return amount(float(f"{value:.3g}"), 3)
+    return money(float(f"{value:.3g}"), currency, 3)
 
 
 def share_words(share: float) -> str:

@@ -129,6 +129,11 @@ class Plan:
         return self.outlook.period
 
     @property
+    def currency(self) -> str:
+        """Of its costs and stock values, or "" if none was given."""
+        return self.assortment.currency
+
+    @property
     def table(self) -> pd.DataFrame:
         """A row an item. Time-phased levels are those of the first period."""
         return self._of_results("table", plan_table).copy()
@@ -173,7 +178,8 @@ class Plan:
 
     def study(self, item: object) -> Study:
         """The study behind the `item`'s row, with its pass run."""
-        return item_study(self.outlook, *self._planned(item))
+        study = item_study(self.outlook, *self._planned(item))
+        return study.in_currency(self.currency) if self.currency else study
 
     def _planned(self, item: object) -> tuple[str, Terms]:
         name = item_name(item)

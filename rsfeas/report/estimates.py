@@ -10,7 +10,7 @@ import numpy as np
 
 from rsfeas.core.batch import Outputs
 from rsfeas.core.compiled import Floats
-from rsfeas.criteria import amount
+from rsfeas.criteria import money
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.planning.figures import OUTPUTS, figures_of, runs_so_far
 from rsfeas.planning.recommendation import figure_words, share_words
@@ -36,6 +36,7 @@ class Estimate(NamedTuple):
     margin: float
     """Two standard errors, or NaN if the runs are too few or too alike to tell."""
     words: str
+    currency: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,16 +93,16 @@ def _service(runs: Outputs) -> Iterator[Estimate]:
 
 def _average(study: StudyView, output: str, values: Floats) -> Estimate:
     objective, mean, margin = study.settings.objective, float(values.mean()), _margin(values)
-    measure = f"{output_words(output)}, on average"
+    measure, currency = f"{output_words(output)}, on average", study.settings.currency_of(output)
     if (values == values[0]).all():
-        return Estimate(measure, mean, math.nan, f"{amount(mean)} in every run")
+        return Estimate(measure, mean, math.nan, f"{money(mean, currency)} in every run", currency)
     if objective and output == objective.output:
         about = costs.cost_words(objective, mean)
     else:
         # Down to the margin's first digit, since finer ones are noise.
         digits = 1 + math.ceil(math.log10(abs(mean) / margin)) if abs(mean) > margin > 0 else 2
-        about = f"about {amount(mean, min(digits, 12))}"
-    return _estimate(measure, mean, margin, about)
+        about = f"about {money(mean, currency, min(digits, 12))}"
+    return _estimate(measure, mean, margin, about, currency)
 
 
 def _margin(values: Floats) -> float:
@@ -114,14 +115,16 @@ def _two_errors(values: Floats) -> float:
     return 2 * unit * float((values / unit).std(ddof=1)) / math.sqrt(len(values))
 
 
-def _estimate(measure: str, value: float, margin: float, about: str) -> Estimate:
+def _estimate(
+    measure: str, value: float, margin: float, about: str, currency: str = ""
+) -> Estimate:
     """`about` is rounded as on the pages, often more coarsely than the runs would allow."""
     figure = _NUMBER.search(about)
     if math.isnan(margin) or figure is None:
         return Estimate(
-            measure, value, margin, f"{about}, from too few or too alike runs to bound it"
+            measure, value, margin, f"{about}, from too few or too alike runs to bound it", currency
         )
     scale, unit = (100, "%") if about.endswith("%") else (1, "")
     rounding = abs(scale * abs(value) - float(figure[0].replace(",", "")))
-    off = sentences.roughly(scale * margin + rounding)
-    return Estimate(measure, value, margin, f"{about} (give or take {off}{unit})")
+    off = sentences.roughly(scale * margin + rounding, currency)
+    return Estimate(measure, value, margin, f"{about} (give or take {off}{unit})", currency)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from rsfeas.core.choices import METHODS
 from rsfeas.core.errors import InputError
-from rsfeas.criteria import amount, percent
+from rsfeas.criteria import percent
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.saved import AS_IT_WAS
 from rsfeas.models.system_settings import system_settings
@@ -111,7 +111,7 @@ def assumptions(study: StudyView) -> list[tuple[str, str]]:
     """All of an inventory model's. Of any other, only what the study itself takes for granted."""
     model = study.model
     if isinstance(model, InventoryModel):
-        return list(assumed.assumptions(model.spec).items())
+        return list(assumed.assumptions(assumed.in_study_currency(model.spec, study)).items())
     source = (
         "The runs come from a Python model. What it assumes, such as demand, delays and costs, is "
         "in its code, which only its author can vouch for."
@@ -153,7 +153,10 @@ def provenance(study: StudyView) -> list[tuple[str, str]]:
     for name, constraint in settings.constraints.items():
         facts.append((f"Constraint {name}", constraint.definition))
     if objective := settings.objective:
-        side, within = "lowest" if objective.sign > 0 else "highest", amount(objective.tolerance)
+        side, within = (
+            "lowest" if objective.sign > 0 else "highest",
+            objective.amount(objective.tolerance),
+        )
         facts.append(("Objective", f"{side} mean of {objective.output}; tolerance {within}"))
     if settings.width == "narrow":
         facts.append(

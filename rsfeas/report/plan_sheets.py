@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from rsfeas.core.atomic import write_whole
+from rsfeas.core.currency import heading
 from rsfeas.core.errors import InputError, require_choice
 from rsfeas.models.files.demand import read_demand_file
 from rsfeas.models.files.item_keys import key_parts
@@ -97,9 +98,9 @@ def headings(plan: Plan) -> dict[str, str]:
     """For the columns of `Plan.table` that are handed out, in their order."""
     span, unit = plan_words.cost_span(plan), plan.period or "period"
     figures = {
-        "cost": f"cost {span}",
+        "cost": heading(f"cost {span}", plan.currency),
         "average_stock": "average stock",
-        "stock_value": "stock value",
+        "stock_value": heading("stock value", plan.currency),
         "orders": f"orders {span}",
         "fill_rate": "fill rate",
         "stockout_chance": f"chance of a stockout in {plan_words.horizon_words(plan)}",
@@ -184,8 +185,14 @@ def _levels(plan: Plan) -> Rows:
 
 
 def _totals(plan: Plan) -> Rows:
-    header = ["Limit", "Policies", "Items", "Stock value", "Stock, in units"]
-    header += [f"Cost {plan_words.cost_span(plan)}"]
+    header = [
+        "Limit",
+        "Policies",
+        "Items",
+        heading("Stock value", plan.currency),
+        "Stock, in units",
+    ]
+    header += [heading(f"Cost {plan_words.cost_span(plan)}", plan.currency)]
     header += [f"Items that run out in {plan_words.horizon_words(plan)}", "Fill rate"]
     here = plan.totals()
     lines = [

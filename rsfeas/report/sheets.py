@@ -13,12 +13,14 @@ from typing import Any
 import pandas as pd
 
 from rsfeas.core.atomic import write_whole
+from rsfeas.core.currency import heading
 from rsfeas.core.errors import InputError, require_choice
 from rsfeas.core.typed_numbers import tidy
 from rsfeas.planning.recommendation import recommendation
 from rsfeas.report import estimates, facts
 from rsfeas.report.prices import prices
 from rsfeas.review import comparison, notes
+from rsfeas.review.results import verdicts_table
 from rsfeas.review.what_if_notes import kept_summary
 from rsfeas.study import Limits, Study, StudyView
 from rsfeas.study.results import VerdictTable
@@ -113,7 +115,7 @@ def _table(study: StudyView, limits: Limits) -> VerdictTable:
 
 
 def _verdict_rows(table: VerdictTable) -> Rows:
-    return frame_rows(table.verdicts.assign(guarantee=table.guarantee.basis))
+    return frame_rows(verdicts_table(table).assign(guarantee=table.guarantee.basis))
 
 
 def _summary(study: StudyView, here: comparison.Outcome) -> Rows:
@@ -128,11 +130,12 @@ def _summary(study: StudyView, here: comparison.Outcome) -> Rows:
         for one in (here, *comparison.compare(study))
     ]
     estimated = [
-        (settings.constraints[name].words, interval.estimate)
-        for name, interval in here.answer.intervals.items()
+        (heading(limited.words, limited.limit_currency), here.answer.intervals[name].estimate)
+        for name, limited in settings.constraints.items()
+        if name in here.answer.intervals
     ]
     if objective := settings.objective:
-        estimated.append((objective.words, study.objective_means()))
+        estimated.append((heading(objective.words, objective.currency), study.objective_means()))
     columns += [(f"Estimated {words}", values) for words, values in estimated]
     columns.append(("Replications", here.answer.counts))
     header, cells = zip(*columns, strict=True)
@@ -148,19 +151,22 @@ def _expected_rows(expected: list[estimates.Expected]) -> Rows:
     rows: Rows = [["Of", "Name", "Measure", "Estimate", "Two standard errors", "Runs", "In words"]]
     for one in expected:
         rows += [
-            [one.role, one.system, measure, value, margin, one.runs, words]
-            for measure, value, margin, words in one.estimates
+            [one.role, one.system, heading(measure, currency), value, margin, one.runs, words]
+            for measure, value, margin, words, currency in one.estimates
         ]
     return rows + _below(rows, estimates.STANDING)
 
 
 def _price_rows(study: StudyView, limits: dict[str, float]) -> Rows:
     objective = study.settings.objective
-    change = f"Estimated change in {objective.words}" if objective else "Estimated change"
+    change = "Estimated change"
+    if objective:
+        change = heading(f"{change} in {objective.words}", objective.currency)
     rows: Rows = [["Price of caution", "Constraint", "From", "To", change, "The other limits"]]
     for price, basis, _ in prices(study, limits):
         extra = "" if price.extra is None else price.extra
-        rows.append([price.words, price.name, price.loose, price.tight, extra, basis])
+        name = heading(price.name, study.settings.constraints[price.name].limit_currency)
+        rows.append([price.words, name, price.loose, price.tight, extra, basis])
     return rows
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from rsfeas.criteria import Objective, amount
+from rsfeas.criteria import Objective
 from rsfeas.study import StudyView, promises
 from rsfeas.study.results import Gap
 from rsfeas.wording import sentences
@@ -31,12 +31,12 @@ def gap_words(objective: Objective, found: Gap) -> str:
     """Such as "about 31 more", with its margin when that is large enough to matter."""
     size = abs(found.estimate)
     sides = ("less", "more") if is_cost(objective) else ("lower", "higher")
-    words = f"about {sentences.roughly(size)} {sides[found.estimate > 0]}"
+    words = f"about {sentences.roughly(size, objective.currency)} {sides[found.estimate > 0]}"
     words = words if size else "about the same"
     if math.isinf(found.margin):
         return f"{words} (on one replication)"
     if found.margin > size / 4:
-        return f"{words} (give or take {sentences.roughly(found.margin)})"
+        return f"{words} (give or take {sentences.roughly(found.margin, objective.currency)})"
     return words
 
 
@@ -44,7 +44,13 @@ def is_cost(objective: Objective) -> bool:
     return promises.better(objective) == "cheaper"
 
 
+def estimate_title(objective: Objective) -> str:
+    """For an axis. The currency comes last, where a title that is cut short keeps it."""
+    currency = f", {objective.currency}" if objective.currency else ""
+    return f"{objective.words} (estimate{currency})"
+
+
 def cost_words(objective: Objective, estimate: float) -> str:
     """To about the objective's tolerance, since finer digits are noise."""
     places = -math.floor(math.log10(objective.tolerance))
-    return f"about {amount(round(estimate, max(places, 0)) + 0.0, 12)}"
+    return f"about {objective.amount(round(estimate, max(places, 0)) + 0.0, 12)}"

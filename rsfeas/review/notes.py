@@ -13,6 +13,7 @@ from itertools import chain, count
 from typing import Any, Literal
 
 from rsfeas.core.errors import InputError
+from rsfeas.criteria import limit_words
 from rsfeas.study import Limits, StudyView
 from rsfeas.wording.sentences import limits_words
 
@@ -45,7 +46,7 @@ class Decision:
     limits: dict[str, float]
     """Empty once the constraints no longer read as they did."""
     terms: str
-    """The limits in words, as they were on the day."""
+    """The limits in words, as they were on the day. While they still fit, in today's currency."""
     note: str
     date: str
     standing: Literal["current", "replaced", "withdrawn"]
@@ -162,7 +163,10 @@ def decisions(study: StudyView) -> list[Decision]:
 def _decision(study: StudyView, noted: dict[str, Any], later: dict[str, Any] | None) -> Decision:
     system = noted["system"] if isinstance(noted.get("system"), str) else None
     limits, terms = noted_limits(study, noted.get("limits")), _text(noted.get("terms"))
-    limits = limits if terms == _text(limits_words(study.settings, limits)) else {}
+    if _text(noted.get("plain_terms", terms)) == _text(_plain_terms(study, limits)):
+        terms = _text(limits_words(study.settings, limits))
+    else:
+        limits = {}
     chosen = system or f"no {study.model.noun[0]} was named"
     words = f"Decided{_on(noted, 'date')}: {chosen}" + (f", with {terms}." if terms else ".")
     if noted.get("corrected"):
@@ -174,6 +178,12 @@ def _decision(study: StudyView, noted: dict[str, Any], later: dict[str, Any] | N
         standing, words = "replaced", f"{words} Replaced{_on(later, 'date')}."
     note, date = _text(noted.get("note")), _text(noted.get("date"))[:10]
     return Decision(system, limits, terms, note, date, standing, words)
+
+
+def _plain_terms(study: StudyView, limits: Limits) -> str:
+    """Without a currency, which may be set or changed under a decision that stands."""
+    constraints = study.settings.constraints
+    return " and ".join(limit_words(constraints[name].plain(), limits[name]) for name in limits)
 
 
 def _on(noted: dict[str, Any], key: str) -> str:
@@ -191,6 +201,7 @@ def decision_note(
         "system": None if system is None else study.model.names[study.model.index(system)],
         "limits": (checked := study.settings.limits(limits)),
         "terms": limits_words(study.settings, checked),
+        "plain_terms": _plain_terms(study, checked),
         "note": _within("A note", note, LONGEST_NOTE),
         "date": _today(),
         "earlier": _decision_entries(study),

@@ -103,7 +103,7 @@ def _with_pair(
     pair = {
         "ends": ends and list(ends),
         "while_at": while_at,
-        "of": study.settings.constraints[name].words,
+        "of": study.settings.constraints[name].plain().words,
     }
     return _noted(study) | {"pairs": _pairs(study) | {name: pair}}
 
@@ -113,8 +113,8 @@ def has_chosen_pair(study: StudyView, name: str) -> bool:
 
 
 def _noted_pair(study: StudyView, name: str, limit: float | None) -> list[float] | None:
-    pair = _pairs(study).get(name)
-    if not isinstance(pair, dict) or pair.get("of") != study.settings.constraints[name].words:
+    pair, words = _pairs(study).get(name), study.settings.constraints[name].plain().words
+    if not isinstance(pair, dict) or pair.get("of") != words:
         return None
     if pair.get("while_at") not in (None, limit):
         return None

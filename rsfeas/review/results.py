@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from rsfeas.core.compiled import Ints
-from rsfeas.criteria import amount
+from rsfeas.core.currency import heading
 from rsfeas.criteria.judge import INFEASIBLE
 from rsfeas.study import StudyView
-from rsfeas.study.results import Screening
+from rsfeas.study.results import Screening, VerdictTable
 from rsfeas.wording.sentences import VERDICT_WORDS
 from rsfeas.wording.text import capital
 
@@ -59,16 +59,25 @@ def results_table(
     for name, interval in answer.intervals.items():
         limited = answer.settings.constraints[name]
         unit, scale = (", %", 100) if limited.in_percent else ("", 1)
-        columns.append((capital(limited.words) + unit, scale * interval.estimate))
+        title = heading(capital(limited.words) + unit, limited.limit_currency)
+        columns.append((title, scale * interval.estimate))
     figures = summary[statistic].to_numpy().reshape(size, -1)
     columns.append(("Runs", answer.counts))
-    columns += zip(map(output_words, study.outputs), figures.T, strict=True)
+    titles = [heading(output_words(one), study.settings.currency_of(one)) for one in study.outputs]
+    columns += zip(titles, figures.T, strict=True)
     table: dict[str, object] = {}
-    for heading, cells in columns:
-        while heading in table:  # Users name their outputs as they like.
-            heading += " "
-        table[heading] = cells
+    for title, cells in columns:
+        while title in table:  # Users name their outputs as they like.
+            title += " "
+        table[title] = cells
     return pd.DataFrame(table).iloc[in_order(study, answer, pick)]
+
+
+def verdicts_table(table: VerdictTable) -> pd.DataFrame:
+    """Its columns mix money with other quantities, so each row names any currency."""
+    frame, constraints = table.verdicts, table.settings.constraints
+    units = {name: constraints[name].limit_currency for name in table.thresholds}
+    return frame.assign(currency=frame["constraint"].map(units)) if any(units.values()) else frame
 
 
 def marks_on(answer: Screening, output: str) -> dict[float, str]:
@@ -81,7 +90,9 @@ def marks_on(answer: Screening, output: str) -> dict[float, str]:
         if limited.event:
             direction, level = limited.event
             side, cutoff = "above" if direction > 0 else "below", direction * level + 0.0
-            marks[cutoff] = f"{side} {amount(cutoff)} in at most {limited.format(limit)} of runs"
+            marks[cutoff] = (
+                f"{side} {limited.amount(cutoff)} in at most {limited.format(limit)} of runs"
+            )
         else:
             marks[limit] = f"{limited.words} {limited.side} {limited.format(limit)}"
     return marks

@@ -98,7 +98,8 @@ def measure_of(model: Simulator, settings: Settings, size: float = 0) -> Objecti
         return settings.objective
     given = model.spec.costs
     has_costs = given.order or given.unit or given.holding or given.shortage
-    return Minimize("total_cost", abs(size) / 100 or 1) if has_costs else None
+    currency = settings.currency_of("total_cost")
+    return Minimize("total_cost", abs(size) / 100 or 1, currency=currency) if has_costs else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rsfeas.criteria import amount, footing, percent
+from rsfeas.criteria import footing, percent
 from rsfeas.models.fidelities import FidelityProblem
 from rsfeas.sampling.sampler import Sampler
 from rsfeas.selection.controlled import Controlled
@@ -45,10 +45,10 @@ class ControlledRun(SelectionRun):
             return Claim(f"{leader} is the only system.", "proven", "There was nothing to compare.")
         assumed = self.selector.assumptions()
         basis: Basis = "proven" if footing.is_proven(assumed) else "approximate"
+        margin = f"by {objective.amount(objective.tolerance)} or more in {objective.words}"
         promise = (
             f"With {percent(1 - self._alpha)} confidence, no system beats {leader} on the full "
-            f"model by {amount(objective.tolerance)} or more in {objective.words}, however biased "
-            f"a quick model is. {footing.basis_words(assumed)}"
+            f"model {margin}, however biased a quick model is. {footing.basis_words(assumed)}"
         )
         return Claim(promise, basis)
 

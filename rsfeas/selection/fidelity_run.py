@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rsfeas.core.errors import InputError
-from rsfeas.criteria import amount, percent
+from rsfeas.criteria import money, percent
 from rsfeas.sampling.sampler import Sampler
 from rsfeas.selection.ends.audited import AuditedFidelity
 from rsfeas.selection.ends.fidelity import Fidelities, MultiFidelity
@@ -36,13 +36,14 @@ class FidelityRun(SelectionRun):
         tolerance: float,
         minimize: bool,
         better: str = "better",
+        currency: str = "",
     ) -> None:
         if fidelities.sds is None and method != "ends":
             raise InputError(f"The method {method!r} needs known noise. Give noise_sd.")
         kind = EstimatedNoise if fidelities.sds is None else FIDELITY_METHODS[method].problem
         self._problem: MultiFidelity = kind(len(systems), fidelities, tolerance, alpha)
         self._names, self._better, self._sign = list(systems), better, -1 if minimize else 1
-        costs = self._problem.costs
+        self._currency, costs = currency, self._problem.costs
         legend = Legend(list(systems.values()), sampler.model.names, costs, self._pitfall_words)
         super().__init__(sampler, legend, method, seed)
 
@@ -57,8 +58,9 @@ class FidelityRun(SelectionRun):
             return Claim(f"{leader} is the only system.", basis, "There was nothing to compare.")
         if refuted := self._refuted():
             listed = "; ".join(
-                f"{self._names[system]} at fidelity {fidelity} is {amount(abs(difference), 3)} "
-                f"from its top fidelity, against a bound of {amount(bound)}"
+                f"{self._names[system]} at fidelity {fidelity} is "
+                f"{money(abs(difference), self._currency, 3)} from its top fidelity, against a "
+                f"bound of {money(bound, self._currency)}"
                 for system, fidelity, bound, difference in refuted[:NAMED_CONTRADICTIONS]
             )
             more = len(refuted) - NAMED_CONTRADICTIONS
@@ -66,7 +68,9 @@ class FidelityRun(SelectionRun):
             reason = f"The data contradict the bias bounds: {listed}. Widen them and run again."
             found = [one._replace(system=self.legend.system(one.system)) for one in refuted]
             return Claim("", basis, reason, found)
-        margin = f" by {amount(problem.tolerance)} or more" if problem.tolerance else ""
+        margin = (
+            f" by {money(problem.tolerance, self._currency)} or more" if problem.tolerance else ""
+        )
         promise = (
             f"With {percent(1 - problem.alpha)} confidence, nothing is {self._better} than "
             f"{leader}{margin} at the top fidelity, provided that the bias bounds hold."

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from rsfeas.criteria import Objective, amount, footing, percent
+from rsfeas.criteria import Objective, footing, percent
 from rsfeas.selection.selector import NOBODY, Pitfall, Status
 from rsfeas.study.results import Guarantee
 from rsfeas.study.settings import Settings
@@ -55,7 +55,7 @@ def pick_promise(
         kept = " and ".join(map(" ".join, zip(named, clearly, strict=True)))
         return f"{opening}no {noun} keeps {kept}."
     objective = settings.judged(settings.objective)
-    margin = f"by {amount(objective.tolerance)} or more in {objective.words}"
+    margin = f"by {objective.amount(objective.tolerance)} or more in {objective.words}"
     if not limits:
         return f"{opening}no {noun} beats {pick} {margin}."
     bounds = " and ".join(clearly if len(set(clearly)) > 1 else clearly[:1])

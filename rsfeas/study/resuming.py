@@ -59,6 +59,7 @@ def stand_in(header: Header, model: Simulator | None) -> SavedModel:
     saved = SavedModel(header.title, header.systems, header.model, header.libraries)
     if model:
         saved.ranges, saved.rarest = model.ranges, model.rarest
+        saved.cost_outputs = model.cost_outputs
     if model and not header.needs_model:
         saved.systems, saved.noun, saved.axes = model.systems, model.noun, model.axes
         saved.current, saved.question = model.current, model.question

@@ -46,6 +46,12 @@ def first_study(model: Simulator, **settings: Any) -> Study:
     return Study(model, crn=model.problem.shares_random_numbers, **settings)
 
 
+def _without_currency(description: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(objective := description.get("objective"), dict):
+        return description
+    return description | {"objective": objective | {"currency": ""}}
+
+
 class SelectionStudy:
     """Answers a `FidelityModel`, a `DuelModel` or a table of duels. Make one with `of` or `load`.
 
@@ -179,7 +185,7 @@ class SelectionStudy:
     def require_same_question(self, model: Simulator) -> None:
         """Before a re-run: what differs without one. The study keeps the reason."""
         saved = self.study.model
-        before, now = saved.describe(), model.describe()
+        before, now = (_without_currency(one.describe()) for one in (saved, model))
         changed = [key for key in before if before[key] != now.get(key) and key != "fingerprints"]
         cause = f"it declares other {changed[0]}" if changed else ""
         if changed[:1] == ["kind"]:
@@ -209,4 +215,15 @@ class SelectionStudy:
         costs, bounds = np.array(problem.costs), np.array(problem.bias_bounds)
         known = Fidelities(costs, bounds, sds, problem.pool_variances)
         tolerance, lowest = objective.tolerance, objective.sign > 0
-        return FidelityRun(sampler, named, "ends", alpha, seed, known, tolerance, lowest, better)
+        return FidelityRun(
+            sampler,
+            named,
+            "ends",
+            alpha,
+            seed,
+            known,
+            tolerance,
+            lowest,
+            better,
+            objective.currency,
+        )

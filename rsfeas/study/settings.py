@@ -1,13 +1,16 @@
 """A study's settings, checked once, and how they share out the allowed error."""
 
+import operator
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Literal, TypeVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
+from pydantic import Field
 
 from rsfeas.core.choices import BANDS, METHODS
 from rsfeas.core.compiled import Floats
+from rsfeas.core.currency import Currency
 from rsfeas.core.errors import (
     InputError,
     SavedConfidence,
@@ -46,6 +49,10 @@ class Settings:
     batch_size: int | None
     width: Width = "usual"
     """Of the bands: "narrow" after `Study.narrowed`, and "fixed" in a study of format 1."""
+    currencies: Annotated[dict[str, Currency], Field(exclude_if=operator.not_)] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+    """Of each output that is money. Like a criterion's own, they are no part of the question."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.constraints, Mapping):
@@ -71,15 +78,18 @@ class Settings:
         }
         if self.batch_size is not None:
             checked["batch_size"] = require_count("The batch size", self.batch_size, least=1)
-        for field, value in checked.items():
-            object.__setattr__(self, field, value)
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
 
     @property
     def keywords(self) -> dict[str, Any]:
         """As `Study` takes them. A new study starts at the usual width."""
-        keywords = {field.name: getattr(self, field.name) for field in fields(self)}
-        del keywords["width"]
+        keywords = {one.name: getattr(self, one.name) for one in fields(self)}
+        del keywords["width"], keywords["currencies"]
         return keywords | {"confidence": SavedConfidence(self.confidence)}
+
+    def currency_of(self, output: str) -> str:
+        return self.currencies.get(output, "")
 
     @property
     def alpha(self) -> float:

@@ -1,12 +1,13 @@
 """A study: one model, one guarantee, and any number of passes."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
+from rsfeas.core.currency import checked_currency
 from rsfeas.core.errors import (
     InputError,
     require_choice,
@@ -24,6 +25,7 @@ from rsfeas.sampling.sampler import Interrupt, Sampler, never
 from rsfeas.selection.pick import Pick
 from rsfeas.study import display, resuming, revision
 from rsfeas.study.autosave import Autosave
+from rsfeas.study.currencies import carried, labelled, money_outputs, resolved
 from rsfeas.study.file import File, read_contents, write_study
 from rsfeas.study.file_autosave import FileAutosave
 from rsfeas.study.results import Screening, VerdictTable
@@ -59,6 +61,7 @@ class Study(PassRunner):
         function that is given a `Progress` four times a second, from another thread.
     budget: The most replications. At it, verdicts stay undecided.
     batch_size: For "rf".
+    currencies: For outputs that are money, as {"cost": "€"}. By default the model's own.
     """
 
     def __init__(
@@ -80,13 +83,14 @@ class Study(PassRunner):
         time_limit: float | None = None,
         time_budget: float | None = None,
         progress: bool | display.Show | None = None,
+        currencies: Mapping[str, str] | None = None,
     ) -> None:
         if not isinstance(model, Simulator):
             raise InputError(_NOT_A_MODEL)
         named: Any = {} if constraints is None else constraints
         confidence = require_confidence(confidence)
         settings = Settings(named, objective, method, band, confidence, crn, seed, batch_size)
-        settings = settings.with_shares(model)
+        settings = resolved(settings.with_shares(model), model, currencies)
         super().__init__(budget, time_budget, progress)
         self.notes, self.identity = {}, next(_IDENTITIES)
         executor = make_executor(workers, scheduler, time_limit, isolated)
@@ -219,6 +223,26 @@ class Study(PassRunner):
             copy._take_notes(deepcopy(self.notes))
         return copy
 
+    def in_currency(self, currency: str, outputs: Iterable[str] | None = None) -> "Study":
+        """A copy whose costs read in another currency. Nothing is converted, and nothing is lost.
+
+        currency: A symbol or a code, such as "€" or "CHF"; or "" for none.
+        outputs: Those that are money. By default the model's costs, or else those that have a
+            currency, or else those of the question that have "cost" in their name.
+        """
+        usual, currency = money_outputs(self.settings, self.model), checked_currency(currency)
+        named = usual if outputs is None else [outputs] if isinstance(outputs, str) else [*outputs]
+        if currency and not named:
+            raise InputError(f"Say which outputs are amounts in {currency}.")
+        for output in named:
+            require_choice("output", output, [*usual, *self.settings.outputs, *self.outputs])
+        currencies = dict.fromkeys(named, currency) if currency else {}
+        return self._worded_as(labelled(self.settings, self.model, currencies))
+
+    def _worded_as(self, same: Settings) -> "Study":
+        asked = {"constraints": same.constraints, "objective": same.objective}
+        return self.revised(**asked, currencies=same.currencies)
+
     def is_new_question(self, **changes: Any) -> bool:
         """Whether `revised` would put a new question to replications that were already seen."""
         changed = replace(self.settings, **changes).with_shares(self.model)
@@ -284,6 +308,8 @@ class Study(PassRunner):
             saved.reattach(self.model, interrupt)
         if saved.read_only:
             raise InputError("The check that its model is unchanged was stopped.")
+        if self.settings.currencies and self.settings.currencies != saved.settings.currencies:
+            saved = saved._worded_as(self.settings)
         self.sampler, self.evidence, self._frozen = saved.sampler, saved.evidence, None
         self.passes, self.stored_before = saved.passes, saved.stored_before
         self.notes = saved.notes | self.notes
@@ -306,7 +332,8 @@ class Study(PassRunner):
         own = resuming.own_model(header, arrays, model)
         first = own if own and not (own.runnable or header.needs_model) else None
         first = first or resuming.stand_in(header, own)
-        study = Study(first, **header.settings.keywords, budget=header.budget, **execution)
+        saved: dict[str, Any] = {"budget": header.budget, "currencies": header.settings.currencies}
+        study = Study(first, **header.settings.keywords, **saved, **execution)
         study.evidence.set_width(header.settings.width)
         before = resuming.restore(study.sampler, header, arrays)
         study._restore_passes(header.passes, before, header.edited)
@@ -342,6 +369,8 @@ class Study(PassRunner):
     def _copy(self, model: Simulator, changes: dict[str, Any]) -> "Study":
         settings: dict[str, Any] = self.settings.keywords | {"budget": self.budget}
         settings |= {"time_budget": self.time_budget, "progress": self.progress}
+        is_own = model is self.model or not model.currency
+        settings["currencies"] = carried(self.settings, model) if is_own else None
         for name in changes:
             require_choice("setting", name, settings)
         copy = Study(model, **settings | changes)

@@ -50,10 +50,15 @@ def boxes(workspace: Workspace) -> None:
         )
 
     def number(
-        label: str, value: float, change: Callable[[Any], None], whole: bool = False
+        label: str,
+        value: float,
+        change: Callable[[Any], None],
+        whole: bool = False,
+        currency: str = "",
     ) -> None:
         def read(typed: str) -> None:
-            require_readable(given := number_boxes.read(label.partition(" for ")[0], typed, whole))
+            what = label.partition(" for ")[0]
+            require_readable(given := number_boxes.read(what, typed, whole, currency=currency))
             change(given)
 
         key = f"setting:{label}"
@@ -71,9 +76,12 @@ def boxes(workspace: Workspace) -> None:
     if now.width == "narrow":
         st.caption("Narrowed: answers hold to θ^¼, and to a quarter of each tolerance.")
     for name, constraint in now.constraints.items():
-        words = {"name": text.markdown(name), "unit": text.markdown(constraint.output_words)}
+        currency = constraint.limit_currency
+        unit = currency or constraint.output_words
+        words = {"name": text.markdown(name), "unit": text.markdown(unit)}
         for part, label in constraint.precision.items():
-            number(label.format(**words), getattr(constraint, part), partial(edit, name, part))
+            change = partial(edit, name, part)
+            number(label.format(**words), getattr(constraint, part), change, currency=currency)
     number("Budget, in replications", study.budget, partial(setattr, study, "budget"), whole=True)
     if study.model.runnable:
         minutes = number_text(round(workspace.time_budget / 60, 9)) if workspace.time_budget else ""

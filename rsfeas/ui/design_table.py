@@ -9,6 +9,7 @@ import streamlit as st
 from rsfeas.charts import theme
 from rsfeas.charts.cost_risk import cost_risk_chart, needs_cost_risk
 from rsfeas.charts.verdict_map import marked, verdict_map
+from rsfeas.core.currency import heading
 from rsfeas.core.round_numbers import to_grain
 from rsfeas.criteria.judge import VERDICT_NAMES
 from rsfeas.models.system_settings import system_settings, varied_settings
@@ -60,14 +61,14 @@ def show(workspace: Workspace, answer: Screening | None, rings: dict[str, Any]) 
         costs = [
             to_grain(cost, min(objective.tolerance, 1)) for cost in study.objective_means()[shown]
         ]
-        columns.append((text.capital(objective.output_words), costs))
+        columns.append((heading(text.capital(objective.output_words), objective.currency), costs))
         hints[len(columns) - 1] = objective.words
     for name, constraint in study.settings.constraints.items():
         scale, unit = (100, ", %") if constraint.in_percent else (1, "")
         seen = [
             float(f"{scale * one:.{constraint.digits}g}") for one in study.estimates(name)[shown]
         ]
-        columns.append((f"{text.capital(name)}{unit}", seen))
+        columns.append((heading(f"{text.capital(name)}{unit}", constraint.limit_currency), seen))
         hints[len(columns) - 1] = constraint.words
     columns.append(("Runs", study.counts[shown]))
 

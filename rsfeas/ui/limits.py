@@ -12,7 +12,7 @@ from rsfeas.ui import number_boxes, refusals, widgets
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
 
-_BOX_WIDTH = 72
+_BOX_WIDTH, _LETTER_WIDTH = 72, 10
 
 
 class Sliders(Protocol):
@@ -68,7 +68,7 @@ def _limit(sliders: Sliders, name: str) -> None:
         _typed(constraint, limit),
         lambda typed: move(_read(name, constraint, typed)),
         key=f"box:{name}",
-        inside=row.container(width=_BOX_WIDTH),
+        inside=row.container(width=_BOX_WIDTH + _LETTER_WIDTH * len(constraint.limit_currency)),
         label_visibility="collapsed",
     )
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from rsfeas.core.currency import without_currency
 from rsfeas.core.errors import InputError, Unreadable
 from rsfeas.core.typed_numbers import number_text, read_number, read_whole_number
 from rsfeas.ui import widgets
@@ -18,10 +19,16 @@ FAULT_ICON = ":material/error:"
 
 
 def read(
-    label: str, typed: str, whole: bool = False, least: float = -math.inf, most: float = math.inf
+    label: str,
+    typed: str,
+    whole: bool = False,
+    least: float = -math.inf,
+    most: float = math.inf,
+    currency: str = "",
 ) -> Any:
     """The number in the box with this label, or else an `Unreadable` that says why not."""
     what, digits = f"“{label}”", typed.strip().removesuffix("%") if "%" in label else typed
+    digits = without_currency(digits, currency)
     try:
         number = read_whole_number(what, digits) if whole else read_number(what, digits)
     except InputError as error:

@@ -126,7 +126,8 @@ def _plots(
     for output in outputs:
         rows = summary[summary["output"] == output].reset_index(drop=True).assign(name=model.names)
         title, marks = results.output_words(output), results.marks_on(answer, output)
-        chart = spread_chart(title, rows.loc[chosen or first], answer.overall, marks)
+        currency = study.settings.currency_of(output)
+        chart = spread_chart(title, rows.loc[chosen or first], answer.overall, marks, currency)
         charts.append(f'<div style="flex:1 1 340px;min-width:0">{chart}</div>')
     verdicts = [
         (theme.VERDICTS[VERDICT_NAMES[code]], text.capital(words))

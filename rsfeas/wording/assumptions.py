@@ -1,6 +1,6 @@
 """What an answer takes for granted, and what is doubtful in its data."""
 
-from rsfeas.criteria import amount, percent
+from rsfeas.criteria import amount, money, percent
 from rsfeas.demand import describe
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel, InventorySpec
@@ -9,6 +9,7 @@ from rsfeas.models.inventory.fitted import Fitted
 from rsfeas.models.inventory.quantities import quantity_text
 from rsfeas.models.inventory.service import span_words
 from rsfeas.models.table import TableModel
+from rsfeas.study import StudyView
 
 _DISTRIBUTIONS = {"poisson": "Poisson", "negative_binomial": "negative binomial"}
 _MOST_DELAYS_LISTED = 5
@@ -20,6 +21,11 @@ def data_warnings(model: Simulator) -> list[str]:
         demand = model.spec.demand
         return list(demand.past.warnings) if isinstance(demand, Fitted) and demand.past else []
     return list(model.notes) if isinstance(model, TableModel) else []
+
+
+def in_study_currency(spec: InventorySpec, study: StudyView) -> InventorySpec:
+    """The study's currency may have been set or changed since its model was made."""
+    return spec.model_copy(update={"currency": study.settings.currency_of("total_cost")})
 
 
 def assumptions(spec: InventorySpec) -> dict[str, str]:
@@ -121,7 +127,8 @@ def _costs(spec: InventorySpec) -> str:
     paid = "sold" if costs.unit_paid_on == "sales" else "ordered"
     short = "lost" if spec.unmet_demand == "lost" else f"owed per {period}"
     order, unit, holding, shortage = (
-        amount(cost, 12) for cost in (costs.order, costs.unit, costs.holding, costs.shortage)
+        money(cost, spec.currency, 12)
+        for cost in (costs.order, costs.unit, costs.holding, costs.shortage)
     )
     return (
         f"Costs are {order} an order, {unit} a unit {paid}, {holding} a unit held per {period} "

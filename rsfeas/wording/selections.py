@@ -105,7 +105,7 @@ def method(selection: SelectionStudy) -> str:
             "or every system is shown to lose to another."
         )
     objective = problem.objective
-    tolerance = f"{amount(objective.tolerance)} in {objective.words}"
+    tolerance = f"{objective.amount(objective.tolerance)} in {objective.words}"
     within = f"A difference of less than {tolerance} does not count."
     if problem.bias_bounds is None:
         return (
@@ -113,7 +113,7 @@ def method(selection: SelectionStudy) -> str:
             f"is run only where cancelling noise with it should save cost. {within}"
         )
     pairs = list(zip(problem.levels, problem.bias_bounds, strict=True))[:-1]
-    bounds = "; ".join(f"{amount(bound)} for {level}" for level, bound in pairs) or "none"
+    bounds = "; ".join(f"{objective.amount(bound)} for {level}" for level, bound in pairs) or "none"
     return (
         "Quick runs stand in for full ones as far as the bias bounds allow, so the pick is only as "
         f"good as those ({bounds}). {within}"
@@ -161,10 +161,14 @@ def standings(selection: SelectionStudy, pick: Pick) -> list[Row]:
         for level, name in enumerate(problem.levels):
             runs = (measured == (own, level)).all(axis=1)
             n, total = int(counts[runs].sum()), totals[runs].sum()
-            seen = f"{amount(total / n, 5)} ({sentences.count(n, RUNS)})" if n else "not run"
+            seen = (
+                f"{problem.objective.amount(total / n, 5)} ({sentences.count(n, RUNS)})"
+                if n
+                else "not run"
+            )
             row[f"{capital(problem.objective.words)}: {name}"] = seen
     for row, gap in zip(rows, selection.gaps(shown) or (), strict=False):
-        row["Behind by"] = "" if row is rows[0] else amount(gap + 0.0, 3)
+        row["Behind by"] = "" if row is rows[0] else problem.objective.amount(gap + 0.0, 3)
     return rows
 
 

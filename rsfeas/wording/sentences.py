@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from rsfeas.core.choices import METHODS
 from rsfeas.core.compiled import Ints
+from rsfeas.core.currency import without_currency
 from rsfeas.core.errors import InputError
 from rsfeas.core.typed_numbers import read_number
-from rsfeas.criteria import Chance, Constraint, Mean, Objective, amount, limit_words, percent
+from rsfeas.criteria import Chance, Constraint, Mean, Objective, limit_words, money, percent
 from rsfeas.criteria.judge import FEASIBLE, INFEASIBLE
 from rsfeas.feasibility.relaxation import Relaxation
 from rsfeas.selection.pick import CloseCall, Pick
@@ -36,9 +37,9 @@ def count(number: int, noun: Noun) -> str:
     return f"{number:,} {noun[bool(number != 1)]}"
 
 
-def roughly(number: float) -> str:
+def roughly(number: float, currency: str = "") -> str:
     """Two significant digits, as befits a forecast."""
-    return amount(float(f"{number:.2g}"))
+    return money(float(f"{number:.2g}"), currency)
 
 
 def some(systems: Sequence[object], most: int = 4) -> str:
@@ -183,8 +184,8 @@ def _saving_words(call: CloseCall, objective: Objective) -> str:
     if call.saving is None:
         return ""
     if promises.better(objective) == "cheaper":
-        return f", which might save about {roughly(call.saving)}"
-    return f", which might be better by about {roughly(call.saving)}"
+        return f", which might save about {roughly(call.saving, objective.currency)}"
+    return f", which might be better by about {roughly(call.saving, objective.currency)}"
 
 
 def _choice_words(pick: Pick, objective: Objective | None, noun: Noun, recommend: bool) -> str:
@@ -203,7 +204,8 @@ def _choice_words(pick: Pick, objective: Objective | None, noun: Noun, recommend
         return f"{words} {NOT_COVERED}" if pick.basis == "none" else words
     if not pick.certified:
         return f"{pick.best} looks like the {best}. {NOT_COVERED}"
-    within = f"to within {amount((objective.narrowed() if pick.narrow else objective).tolerance)}"
+    tolerance = (objective.narrowed() if pick.narrow else objective).tolerance
+    within = f"to within {objective.amount(tolerance)}"
     if recommend:
         return f"Choose {pick.best}: the {best} found, {within}."
     return f"{pick.best} is the {best}, {within}."
@@ -220,7 +222,7 @@ def read_threshold(
 
     A share is typed either way, so up to 1 it takes the stricter reading: at least 0.95 is 95%.
     """
-    digits = typed.strip().removesuffix("%")
+    digits = without_currency(typed, constraint.limit_currency).strip().removesuffix("%")
     number = read_number(f"The threshold for {name!r}", digits, point_is_decimal=point_is_decimal)
     is_fraction = constraint.sign < 0 and number <= 1
     in_percent = in_percent and constraint.in_percent and not is_fraction

@@ -34,7 +34,7 @@ def test_a_percentile_is_composed_and_its_cut_off_slides(server, visit):
     page = visit(f"{server.url}/model")
     choose(page, "Limit 1 kind", "The percentile")
     fill(page, "Limit 1 value", "1400")
-    says(page, "95th percentile of total cost at most 1,400.")
+    says(page, "95th percentile of total cost at most €1,400.")
     press(page, "Ask this question")
 
     model = rsfeas.load_model("inventory77")
@@ -48,7 +48,7 @@ def test_a_percentile_is_composed_and_its_cut_off_slides(server, visit):
 
     page.get_by_role("slider", name="total cost limit").press("PageUp")
     idle(page)
-    limits["total cost"] = float(box(page, "Exact total cost limit").input_value())
+    limits["total cost"] = float(box(page, "Exact total cost limit").input_value().strip("€"))
     assert limits["total cost"] > 1400
     expect_answer(page, study.known_at(limits))
     press(page, "Run pass")
@@ -86,4 +86,4 @@ def test_a_quick_model_looks_closer_unasked(page):
     enter(page, "Exact stockout limit", "20")
     press(page, "Find the cheapest")
     says(page, f"A closer look changed the pick, which at first was {first.best}.")
-    says(page, f"Choose {closer.best}: the cheapest policy found, to within 1.25.")
+    says(page, f"Choose {closer.best}: the cheapest policy found, to within €1.25.")

@@ -16,7 +16,7 @@ def test_the_table_the_plots_and_the_runs(page):
     page.get_by_text("Results: every policy by every output").click()
     says(page, "Only the verdicts are certified")
     plot = page.get_by_role("img", name="Total cost")
-    expect(plot).to_contain_text("above 1,400 in at most 5% of runs")
+    expect(plot).to_contain_text("above €1,400 in at most 5% of runs")
     expect(plot.locator("rect")).to_have_count(15)
 
     study = rsfeas.Study.from_file("inventory77")
@@ -26,5 +26,5 @@ def test_the_table_the_plots_and_the_runs(page):
     choose(page, "For each output, show", "Highest")
     harness.idle(page)
     table = pd.read_csv(io.BytesIO(downloaded(page, "Download this table")), index_col=0)
-    assert table["Total cost"].to_dict() == runs.groupby("system").total_cost.max().to_dict()
+    assert table["Total cost (€)"].to_dict() == runs.groupby("system").total_cost.max().to_dict()
     page.get_by_text("Only the verdicts").evaluate("e => e.scrollIntoView()")

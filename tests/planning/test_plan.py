@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import zipfile
 from functools import partial
 
@@ -206,6 +207,26 @@ def test_a_saved_plan_opens_whole(plan):
         rsfeas.Plan.load(newer)
 
 
+def test_a_currency_is_on_money_alone_and_replans_nothing(plan, tmp_path):
+    plan.save(path := tmp_path / "plan.rsplan")
+    planned(currency="$", save=path, interrupt=lambda: True)
+    priced = rsfeas.Plan.load(path)
+    assert priced.results == plan.results and priced.at_limit(0.1).currency == "$"
+    before, after = (" ".join(plan_words.summary(one, one.totals())) for one in (plan, priced))
+    assert "stock worth about $" in after and "a cost of $" in after
+    assert "stock goes from $" in after and "run out from $" not in after
+    assert re.sub(r"\$|(?<=\.\d)0", "", after) == before
+    _, *rows = plan_words.comparison_rows(priced, priced.totals())
+    assert ["$" in row[1] for row in rows] == [True, False, True, False, False]
+    assert "An order costs $20, holding $1 a unit" in plan_report_html(priced).decode()
+    old, new = (openpyxl.load_workbook(io.BytesIO(plan_excel(one))) for one in (plan, priced))
+    for sheet, columns in (("Plan", 4), ("Totals", 2)):
+        heading, *body = new[sheet].values
+        assert body == list(old[sheet].values)[1:]
+        assert sum(one.endswith(" ($)") for one in heading) == columns
+    assert priced.study("007").settings.objective.currency == "$"
+
+
 def test_format_1_opens_and_resumes():
     old = rsfeas.Plan.load(FIXTURE)
     kept = dict(old.results)
@@ -252,7 +273,7 @@ def test_the_command(plan, tmp_path, monkeypatch):
     sales().to_csv("sales.csv")
     (tmp_path / "items.csv").write_text(ITEMS.replace(" (days)", ""))
     line = "plan sales.csv --items items.csv --horizon 6 --stockout 5% --cost order=20"
-    line += " --cost holding=1 --cost shortage=2 --report report.html"
+    line += " --cost holding=£1 --cost shortage=2 --currency £ --report report.html"
 
     def run(more):
         return CliRunner().invoke(main, f"{line} {more}")
@@ -262,7 +283,7 @@ def test_the_command(plan, tmp_path, monkeypatch):
     result = run("--items-option lead_time_unit=day --out plan.csv")
     assert result.exit_code == 0 and plan.backtest().words in result.output
     assert pd.read_csv("plan.csv")["Reorder point"].equals(plan.table.s)
-    assert (tmp_path / "report.html").exists()
+    assert (tmp_path / "report.html").exists() and "Expect a cost of £" in result.output
 
 
 def test_a_lead_time_beyond_the_horizon_is_a_caution_and_a_fill_rate_is_approximate():

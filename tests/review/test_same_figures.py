@@ -11,11 +11,13 @@ import pandas as pd
 import pytest
 
 import rsfeas
-from rsfeas.criteria import amount
+from rsfeas.core.currency import heading
+from rsfeas.criteria import amount, money
 from rsfeas.report import facts
 from rsfeas.review import notes, what_if_notes
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording.sentences import read_threshold
+from rsfeas.wording.text import capital
 from tests.review.readers import Dashboard, Figure, Screen, cells, figures_in, plain, sentences
 
 pytestmark = pytest.mark.slow
@@ -131,7 +133,11 @@ class Audit:
 
     @property
     def objective_column(self):
-        return self.study.settings.objective.output.replace("_", " ").capitalize()
+        return self.column_of(self.study.settings.objective.output)
+
+    def column_of(self, output):
+        words = output.replace("_", " ").capitalize()
+        return heading(words, self.study.settings.currency_of(output))
 
     @staticmethod
     def rounds(about, value):
@@ -159,10 +165,14 @@ class Audit:
         value, error = self.afresh(system, runs, figure.row)
         scale = 100 if about.endswith("%") else 1
         rounding = abs(float(NUMBER.search(about)[0].replace(",", "")) - scale * abs(value))
-        if float(margin.strip("%")) != pytest.approx(scale * error + rounding, rel=0.06):
+        output = figure.row.removesuffix(", on average").lower()
+        currency = self.study.settings.currency_of(output)
+        if any(NUMBER.split(one)[0].strip(" -") != currency for one in (about[6:], margin)):
+            return False
+        if float(NUMBER.search(margin)[0]) != pytest.approx(scale * error + rounding, rel=0.06):
             return False
         if not is_inventory:
-            return self.rounds(about, self.result(system, figure.row.removesuffix(", on average")))
+            return self.rounds(about, self.result(system, self.column_of(output)))
         return "pick" not in role or Figure(about, figure.row, "Recommended") in self.page.cells
 
     def afresh(self, system, runs, measure):
@@ -214,7 +224,7 @@ class Audit:
         shown = results.set_index(results.columns[0]).to_dict("index")
 
         def agrees(figure):
-            row, measure = shown[figure.row], figure.column.removeprefix("Estimated ").capitalize()
+            row, measure = shown[figure.row], capital(figure.column.removeprefix("Estimated "))
             if figure.column == "At the limits":
                 return row["Verdict"].split(",")[0].lower() == figure.text
             if figure.column == "Replications":
@@ -255,7 +265,10 @@ class Audit:
         self.check(cells(texts), self.on_page)
 
     def sheet_what_to_expect(self, rows):
-        for role, system, measure, value, margin, runs, words in rows[1:-2]:
+        for role, system, title, value, margin, runs, words in rows[1:-2]:
+            measure = title.partition(" (")[0]
+            output = measure.removesuffix(", on average").lower()
+            assert title == heading(measure, self.study.settings.currency_of(output))
             column = f"{role}: {system}"
             figures = [Figure(words, measure, column), Figure(f"{runs:,}", "Runs", column)]
             self.check(figures, self.expected)
@@ -270,7 +283,7 @@ class Audit:
             assert f"from {constraint.format(loose)} to {constraint.format(tight)} " in words
             if change := re.search(r"costs about (.*) (more|less)", words):
                 assert change.groups() == (
-                    amount(float(f"{abs(extra):.2g}")),
+                    money(float(f"{abs(extra):.2g}"), self.study.settings.objective.currency),
                     "more" if extra > 0 else "less",
                 )
 
@@ -341,11 +354,14 @@ def test_a_decision_at_other_limits_than_the_sliders_with_a_moved_price(monkeypa
     dashboard.finished(review)
 
     audit = Audit(dashboard, decided).run()
-    price = "Going from 30% to 10% on the chance of any stockout in 12 months costs about 80 more."
+    price = "Going from 30% to 10% on the chance of any stockout in 12 months costs about €80 more."
     assert audit.at_sliders.says(price)
     assert price in audit.words("The price of caution at the page's sliders")
     assert price in audit.words("The price of caution on stockout")
     assert audit.sheets["Price"][2][:5] == [price, "stockout", 0.3, 0.1, pytest.approx(80, abs=0.5)]
+    assert audit.sheets["Price"][0][4] == "Estimated change in average cost over 12 months (€)"
+    assert "Estimated average cost over 12 months (€)" in audit.sheets["Summary"][0]
+    assert "Costs are €32 an order" in audit.words("What is assumed")
     assert "at most 30%" in audit.words("The limits of the decision")
     assert "not the study's own pick" in audit.words("The decision")
     assert "For 3 months" in audit.words("Earlier decisions")
@@ -358,11 +374,13 @@ def test_a_decision_at_other_limits_than_the_sliders_with_a_moved_price(monkeypa
     }
     said = audit.check_sliders([("5%", "10%"), ("10%", "20%")])
     assert "up to 70." in said["5%", "10%"] and "Compared with" in said["5%", "10%"]
+    assert "about €" in said["5%", "10%"]
     assert audit.checked > 2000
 
 
 def test_three_limits_a_current_system_and_a_withdrawn_decision(ladder, monkeypatch):
     study, limits = ladder(("late", "fill", "waste")), {"late": 0.1, "fill": 91.5, "waste": 0.2}
+    study = study.in_currency("$")
     study.model.current = "System 2"
     study.screen(limits)
     for asked in (limits, limits | {"late": 0.04}, limits | {"fill": 99}):
@@ -373,6 +391,7 @@ def test_three_limits_a_current_system_and_a_withdrawn_decision(ladder, monkeypa
 
     audit = Audit(dashboard, limits).run()
     assert "No decision stands now." in audit.words("Earlier decisions")
+    assert "to within $5" in audit.words("What the study found")
     assert "Python model" in audit.words("What is assumed")
     answers = audit.report.answers()
     undecided = next(at for at, parts in answers.items() if parts[0][1].startswith("Undecided"))

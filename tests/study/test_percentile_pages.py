@@ -33,10 +33,10 @@ def test_model_file_command_line_study_file_and_report(tmp_path):
     assert data["feasible"] == study.known_at({"bad": 1450, "stockout": 0.05}).feasible != []
     for system in data["feasible"]:
         assert (study.model.sample(system, 20_000, seed=9).total_cost > 1450).mean() < 0.05
-    assert "the 95th percentile of total cost is at most 1,450" in data["pick"]["promise"]
+    assert "the 95th percentile of total cost is at most €1,450" in data["pick"]["promise"]
     report = document.report_html(study).decode()
     assert "95th percentile of total_cost; odds ratio 1.2" in report
-    assert re.search(r"<td>about 1,\d+(\.\d)? \(at most 1,\d+(\.\d)?\)</td>", report)
+    assert re.search(r"<td>about €1,\d+(\.\d0)? \(at most €1,\d+(\.\d0)?\)</td>", report)
     assert b"inf," not in sheets.verdicts_csv(study)
 
 

@@ -63,8 +63,8 @@ def test_the_table_leads_with_the_pick_and_the_plots_show_the_limits():
     table = results.results_table(study, answer, pick, study.summary(), "mean")
     assert table.iloc[0, :2].tolist() == [study.model.names[pick], "Cleared, the pick"]
     assert table["Verdict"].str.startswith("Cleared").sum() == len(answer.feasible)
-    assert table.loc[pick, "Total cost"] == pytest.approx(study.objective_means()[pick])
-    assert results.marks_on(answer, "total_cost") == {1400: "above 1,400 in at most 10% of runs"}
+    assert table.loc[pick, "Total cost (€)"] == pytest.approx(study.objective_means()[pick])
+    assert results.marks_on(answer, "total_cost") == {1400: "above €1,400 in at most 10% of runs"}
 
     study, answer = queue()
     rows = study.summary().query("output == 'wait'").reset_index().assign(name=study.model.names)

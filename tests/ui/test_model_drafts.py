@@ -20,6 +20,7 @@ from rsfeas.ui.model.question_draft import QuestionDraft
 THIRD = 1 / 3
 EVERY_OPTION = {
     "title": "All of it",
+    "currency": "CHF",
     "period": "week",
     "horizon": 9,
     "warm_up": 2,

@@ -20,7 +20,7 @@ from rsfeas.models.inventory.policies import Policy
 from rsfeas.models.inventory.quantities import UNIT, ticks
 from rsfeas.models.inventory.runs import Runner, policy_rows
 from rsfeas.models.inventory.simulation import TRACE, order_at, phased_level
-from rsfeas.models.inventory.spec import FROM_EITHER, FROM_LOW, OUTPUTS, InventorySpec
+from rsfeas.models.inventory.spec import COST_OUTPUTS, FROM_EITHER, FROM_LOW, OUTPUTS, InventorySpec
 
 LEAST_RAREST = 1e-4
 """Waiting for anything rarer would spend the usual budget on a hundred policies."""
@@ -37,6 +37,7 @@ class InventoryModel(Simulator):
     noun = ("policy", "policies")
     ranges = MappingProxyType({"fill_rate": (0.0, 1.0), "stockout_share": (0.0, 1.0)})
     shares = MappingProxyType({"fill_rate": FILL})
+    cost_outputs = COST_OUTPUTS
     cheap = True
 
     def __init__(
@@ -50,7 +51,7 @@ class InventoryModel(Simulator):
         if must_deliver and self.spec.start != "cycle":
             _require_a_delivery(self.spec, self._rows)
         super().__init__(map(str, self.policies))
-        self.title = self.spec.title
+        self.title, self.currency = self.spec.title, self.spec.currency
         self.question = self.spec.question
         self.current = str(policies.current) if policies.current else None
         self.axes = _axes(self.policies)
@@ -67,7 +68,7 @@ class InventoryModel(Simulator):
         return cls(spec, must_deliver=False)
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": "inventory", "spec": self.spec.data()}
+        return {"kind": "inventory", "spec": self.spec.model_copy(update={"currency": ""}).data()}
 
     def run(self, batch: Batch) -> Outputs:
         outputs = dict(zip(OUTPUTS, self._runner.run(self._rows, batch), strict=True))

@@ -1,5 +1,6 @@
 """Everything that defines an inventory model, as the data of a model file."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from rsfeas.core.compiled import Floats, Ints
+from rsfeas.core.currency import Currency
 from rsfeas.core.errors import InputError, require_choice
 from rsfeas.core.validation import STRICT_NUMBERS, Settings, Whole
 from rsfeas.criteria.average import ObjectiveField
@@ -36,6 +38,7 @@ OUTPUTS = {
     "units_demanded": "The demand",
     "units_met": "The demand that was met at once from stock",
 }
+COST_OUTPUTS = tuple(name for name in OUTPUTS if "cost" in name)
 FROM_LOW = "stockouts_from_low"
 """With `start = "cycle"`: the stockout periods, had the run begun just above the reorder point."""
 FROM_EITHER = "stockouts_from_either"
@@ -107,6 +110,7 @@ class InventorySpec(Settings):
     period: str = Field(
         default="period", min_length=1, max_length=30, description="Such as week or month"
     )
+    currency: Currency = Field(default="", description="Of the costs, such as € or CHF")
     horizon: Whole = Field(ge=1, le=MAX_PERIODS, description="Periods that are counted")
     warm_up: Whole = Field(
         default=0,
@@ -165,6 +169,12 @@ class InventorySpec(Settings):
             raise InputError('Give either starting_stock or start = "cycle", not both.')
         return self
 
+    @model_validator(mode="after")
+    def _one_currency(self) -> Self:
+        if any(self.question.currencies):
+            raise InputError("Give the currency once, at the top, where it holds for every cost.")
+        return self
+
     @property
     def outputs(self) -> tuple[str, ...]:
         return (*OUTPUTS, FROM_LOW, FROM_EITHER) if self.start == "cycle" else tuple(OUTPUTS)
@@ -186,14 +196,23 @@ class InventorySpec(Settings):
         )
 
     def asking(self, question: Question) -> Self:
-        """The same model with another question."""
+        """The same model with another question, and with any currency that its costs are in."""
+        stated = [one.currency for one in question.criteria if one.output in COST_OUTPUTS]
         constraints = {
-            name: {"constraint": constraint, "thresholds": list(question.thresholds.get(name, ()))}
+            name: {
+                "constraint": constraint.plain(),
+                "thresholds": list(question.thresholds.get(name, ())),
+            }
             | ({"limit": question.limits[name]} if name in question.limits else {})
             for name, constraint in question.constraints.items()
         }
-        return self.changed(constraints=constraints, objective=question.objective)
+        return self.changed(
+            constraints=constraints,
+            objective=question.objective and replace(question.objective, currency=""),
+            currency=next(filter(None, stated), self.currency),
+        )
 
     def data(self) -> dict[str, Any]:
         """JSON data that validates back to this specification."""
-        return self.model_dump(mode="json", exclude_none=True)
+        unstated = set() if self.currency else {"currency"}
+        return self.model_dump(mode="json", exclude_none=True, exclude=unstated)

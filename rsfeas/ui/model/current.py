@@ -15,7 +15,7 @@ from rsfeas.ui.model.question_draft import QuestionDraft
 from rsfeas.ui.model.trial import TrialRuns
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
-from rsfeas.wording.assumptions import assumptions
+from rsfeas.wording.assumptions import assumptions, in_study_currency
 
 TITLE = "This model"
 
@@ -53,7 +53,7 @@ def show(workspace: Workspace) -> None:
     elif isinstance(model, InventoryModel):
         left, right = st.columns([2, 3], gap="medium")
         with left:
-            _inventory(workspace, model.spec)
+            _inventory(workspace, in_study_currency(model.spec, workspace.study))
         with right:
             pictures.fitted_demand("open", model.spec)
             trial = pictures.inventory("open", model)
@@ -75,7 +75,9 @@ def show(workspace: Workspace) -> None:
 
 def edit_question(workspace: Workspace, trial: TrialRuns) -> None:
     study, now = workspace.study, opening.asked(workspace)
-    draft = remembered("open question", (workspace, now), lambda: QuestionDraft.of(now))
+    inputs = workspace, now, now.currencies
+    draft = remembered("open question", inputs, lambda: QuestionDraft.of(now))
+    draft.follow_model(study.model.cost_outputs, study.settings.currency_of("total_cost"))
     asked = question.compose("open:question", draft, trial, study.settings.band)
     if asked and study.is_new_question(constraints=asked.constraints, objective=asked.objective):
         remedy = (
@@ -87,7 +89,8 @@ def edit_question(workspace: Workspace, trial: TrialRuns) -> None:
             f"This keeps the {study.replications:,} replications already made. They have been "
             f"seen, so the guarantee does not cover a new question about them. {remedy}"
         )
-    ready = asked is not None and asked != now and not workspace.busy
+    is_changed = asked is not None and (asked, asked.currencies) != (now, now.currencies)
+    ready = is_changed and not workspace.busy
     if st.button("Ask this question", type="primary", disabled=not ready) and asked:
         revised = opening.revise(asked)
         if asked.constraints and not study.model.runnable:

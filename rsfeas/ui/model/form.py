@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from rsfeas.core.errors import RsfeasError, Unreadable
+from rsfeas.core.currency import checked_currency
+from rsfeas.core.errors import InputError, RsfeasError, Unreadable
 from rsfeas.core.typed_numbers import number_text, tidy
 from rsfeas.ui import number_boxes, session
 
@@ -63,9 +64,20 @@ class Form:
         """A widget whose first value is given as `value`."""
         return self._bound(widget, name, label, value=self.values[name], **options)
 
-    def number(self, name: str, label: str, **options: Any) -> Any:
-        """A float, None for an empty box, or an `Unreadable`, which any check then explains."""
-        return self._typed(name, label, False, options)
+    def number(self, name: str, label: str, currency: str = "", **options: Any) -> Any:
+        """A float, None for an empty box, or an `Unreadable`, which any check then explains.
+
+        Any `currency` may be typed with it.
+        """
+        return self._typed(name, label, False, options, currency)
+
+    def currency_box(self, **options: Any) -> None:
+        meaning = "A symbol or a code, to show with every cost. Nothing is converted."
+        self.text("currency", "Currency", placeholder="€, $, CHF…", help=meaning, **options)
+
+    @property
+    def currency(self) -> str:
+        return currency_in(self.values)
 
     def count(self, name: str, label: str, **options: Any) -> Any:
         """As `number`, but a whole one."""
@@ -96,11 +108,15 @@ class Form:
         options |= {"options": choices, "default": self.values[name], "select_all": False}
         return self._bound(st.multiselect, name, label, hash(tuple(choices)), **options)
 
-    def _typed(self, name: str, label: str, whole: bool, options: Values) -> Any:
+    def _typed(
+        self, name: str, label: str, whole: bool, options: Values, currency: str = ""
+    ) -> Any:
         def read(typed: str) -> Any:
             if typed == _shown(held := self.values[name]):
                 return held
-            return number_boxes.read(label, typed, whole) if typed.strip() else None
+            return (
+                number_boxes.read(label, typed, whole, currency=currency) if typed.strip() else None
+            )
 
         value = self.values[name]
         if isinstance(value, Unreadable):
@@ -146,6 +162,14 @@ class Form:
         catch_up(shown)
         self.labels[name], reported[stem] = label, (key, self.values, shown)
         return self.values[name]
+
+
+def currency_in(values: Values) -> str:
+    """What is in the box for it, or "" while that has a fault, which any check then explains."""
+    try:
+        return checked_currency(values.get("currency"))
+    except InputError:
+        return ""
 
 
 def _shown(number: float | None) -> str:

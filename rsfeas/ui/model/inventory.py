@@ -27,8 +27,8 @@ from rsfeas.wording import sentences, text
 
 TITLE = "Build an inventory model"
 _DRAFT = "inventory_draft"
-_UNTITLED = {"title": "Untitled"}
-"""Suggestions take pilot runs, which a new name should not repeat."""
+_UNTITLED = {"title": "Untitled", "currency": ""}
+"""Suggestions take pilot runs, which a new name or currency should not repeat."""
 
 
 def edit(spec: InventorySpec) -> None:
@@ -83,6 +83,7 @@ def show() -> None:
                 "form question", inputs, lambda: suggest_question(model.spec, service)
             )
             draft.question = QuestionDraft.of(usual)
+        draft.question.follow_model(model.cost_outputs, model.currency)
         if asked := question.compose("form:question", draft.question, trial):
             with refusals.shown():
                 spec = model.spec.asking(asked)
@@ -173,7 +174,7 @@ def _boxes(draft: InventoryDraft) -> Form:
         _ask_about_period(draft, form)
     with row():
         fields.order_cost(form, placeholder="0")
-        form.number("unit", "Unit cost (per unit)", placeholder="0", width=170)
+        fields.cost(form, "unit", "per unit", placeholder="0", width=fields.cost_width(form))
     with row():
         fields.stock_costs(form, placeholder="0")
     with row():

@@ -26,7 +26,7 @@ EFFICIENT = "efficient"
 """In place of a kind of grid: the (s, S) policies that are cheapest for their service."""
 _PLAIN = (
     *("title", "period", "horizon", "warm_up", "review_period", "unmet_demand"),
-    *("minimum_order", "starting_stock", "case_pack"),
+    *("minimum_order", "starting_stock", "case_pack", "currency"),
 )
 _BY_THE_PERIOD = (
     *("mean", "sd", "history", "seasons", "horizon", "warm_up", "review_period"),

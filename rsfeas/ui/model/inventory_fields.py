@@ -35,6 +35,7 @@ _STARTS = {"cycle": "Anywhere in its cycle", "full": "At its full level"}
 _PAID_ON = {"sales": "Units sold", "orders": "Units ordered"}
 _WIDTH, _WIDE = 170, 270
 """A list that shares a row needs a width, or on a small screen its choice is cut short."""
+_CURRENCY_WIDTH = 100
 
 
 def per(form: Form) -> str:
@@ -72,17 +73,28 @@ def unmet(form: Form) -> None:
     form.choice("unmet_demand", "Unmet demand", _UNMET)
 
 
+def cost(form: Form, name: str, each: str, **options: Any) -> None:
+    unit = f"{text.markdown(form.currency)} {each}".lstrip()
+    form.number(name, f"{text.capital(name)} cost ({unit})", form.currency, **options)
+
+
+def cost_width(form: Form) -> int:
+    return _WIDTH + 10 * len(form.currency)
+
+
 def order_cost(form: Form, **options: Any) -> None:
-    form.number("order", "Order cost (per order)", help="However large.", width=_WIDTH, **options)
+    """With the box for the currency of all the costs."""
+    form.currency_box(width=_CURRENCY_WIDTH)
+    cost(form, "order", "per order", help="However large.", width=cost_width(form), **options)
 
 
 def stock_costs(form: Form, **options: Any) -> None:
     each = f"per unit per {per(form)}"
     held = "For each unit on hand at the close of a period."
-    form.number("holding", f"Holding cost ({each})", help=held, **options)
+    cost(form, "holding", each, help=held, **options)
     short = "For each unit on backorder at the close of a period, or each unit lost."
     each = "per unit lost" if form.values["unmet_demand"] == "lost" else each
-    form.number("shortage", f"Shortage cost ({each})", help=short, **options)
+    cost(form, "shortage", each, help=short, **options)
 
 
 def service(form: Form) -> str:

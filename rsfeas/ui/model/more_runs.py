@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from rsfeas.core.currency import heading
 from rsfeas.core.errors import InputError
 from rsfeas.core.typed_numbers import tidy
 from rsfeas.models.table import TableModel
@@ -79,7 +80,8 @@ def _best_first(study: Study, plan: pd.DataFrame) -> pd.DataFrame:
     if not (objective := study.settings.objective):
         return plan
     means = study.objective_means()[[study.model.index(one) for one in plan["system"]]]
-    plan[f"Estimated {objective.words}"] = [tidy(mean) for mean in means.tolist()]
+    title = heading(f"Estimated {objective.words}", objective.currency)
+    plan[title] = [tidy(mean) for mean in means.tolist()]
     return plan.iloc[(objective.sign * means).argsort(kind="stable")]
 
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from rsfeas.charts import theme
 from rsfeas.charts.previews import histogram
+from rsfeas.core.currency import heading
 from rsfeas.core.errors import InputError
 from rsfeas.criteria import KINDS, Average, Constraint, Ratio, limit_words
 from rsfeas.criteria.constraint import LIMIT, Box
@@ -77,7 +78,7 @@ def _limit(
         told = left.container(gap="xsmall")
         with left, row():
             with st.popover("More", type="tertiary"):
-                _details(form, kind)
+                _details(form, kind, draft.asks_currency)
             st.button(
                 "Remove", f"{key}:remove", type="tertiary", on_click=_remove, args=(draft, at)
             )
@@ -108,13 +109,29 @@ def _box(form: Form, box: Box, label: str, outputs: dict[str, str]) -> None:
     elif box.choices:
         form.choice(box.key, label, box.choices, width=115, **_UNLABELLED)
     elif box == LIMIT:
+        if not KINDS[form.values["kind"]].is_probability:
+            _unit(form)
         form.text(box.key, label, width=80, **_UNLABELLED)
+    elif box.is_amount:
+        _amount(form, box.key, label)
     else:
         form.number(box.key, label, width=105, **_UNLABELLED)
 
 
-def _details(form: Form, kind: type[Constraint]) -> None:
+def _amount(form: Form, name: str, label: str) -> None:
+    _unit(form)
+    form.number(name, label, form.currency, width=105, **_UNLABELLED)
+
+
+def _unit(form: Form) -> None:
+    if form.currency:
+        st.markdown(text.markdown(form.currency), width="content")
+
+
+def _details(form: Form, kind: type[Constraint], asks_currency: bool) -> None:
     form.text("label", "Your own wording", placeholder="chance of a late delivery")
+    if asks_currency:
+        form.currency_box()
     form.text("name", "Short name", help="What model files and the command line call this limit.")
     form.text("thresholds", "Other limits worth comparing", placeholder="With spaces between them")
     for box in kind.details:
@@ -132,8 +149,9 @@ def _footing(form: Form, footings: dict[str, str] = _FOOTINGS, why: str = _FOOTI
     footing = form.choice("footing", "What is known of this output", footings, help=why)
     if footing == "between":
         with row():
-            form.number("least", "Least it can be")
-            form.number("most", "Most it can be")
+            for end in ("least", "most"):
+                label = heading(f"{text.capital(end)} it can be", text.markdown(form.currency))
+                form.number(end, label, form.currency)
     elif footing == "rarest":
         form.number("one_in", "As rare as one run in")
 
@@ -152,10 +170,12 @@ def _goal(key: str, draft: QuestionDraft, outputs: dict[str, str], trial: TrialR
         if form.choice("kind", "Objective", _GOALS, width=170, **_UNLABELLED) != "none":
             form.choice("output", "Objective output", outputs, **_UNLABELLED)
             st.markdown("with a gap under", width="content")
-            form.number("tolerance", "Objective tolerance", width=105, **_UNLABELLED)
+            _amount(form, "tolerance", "Objective tolerance")
             st.markdown("as a tie", width="content")
             with st.popover("More", type="tertiary"):
                 form.text("label", "Your own wording", placeholder="average yearly cost")
+                if draft.asks_currency:
+                    form.currency_box()
                 _footing(form)
 
 

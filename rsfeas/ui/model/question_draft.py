@@ -1,9 +1,10 @@
 """A question as it stands in the boxes, which may be incomplete, and the way to and from it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from rsfeas.core.currency import without_currency
 from rsfeas.core.errors import InputError, require_number
 from rsfeas.core.typed_numbers import entries, number_text
 from rsfeas.criteria import (
@@ -21,6 +22,7 @@ from rsfeas.criteria import (
 )
 from rsfeas.criteria.constraint import OUTPUT
 from rsfeas.models.base import Question
+from rsfeas.study.currencies import stated
 from rsfeas.ui.model.form import Values
 from rsfeas.ui.model.trial import TrialRuns, rounded, tolerance
 from rsfeas.wording import sentences
@@ -47,6 +49,8 @@ class QuestionDraft:
     """One for each constraint. `high` says that high values are the trouble."""
     goal: Values = field(default_factory=lambda: _goal(None))
     edited: bool = False
+    asks_currency: bool = True
+    """False if the model knows which of its outputs are money."""
 
     @classmethod
     def of(cls, question: Question, edited: bool = False) -> "QuestionDraft":
@@ -67,13 +71,14 @@ class QuestionDraft:
         return draft
 
     def add(self, output: str, trial: TrialRuns, kind: str = "chance") -> None:
-        row = {"kind": kind, "output": output, "exact": {}}
+        row = {"kind": kind, "output": output, "exact": {}, "currency": ""}
         self.rows.append(row)
         self.rescale(row, "output", trial)
 
     def rescale(self, row: Values, changed: str, trial: TrialRuns) -> None:
         """After an edit, replace the numbers and the wording that belonged to the old meaning."""
         output, kind = row["output"], KINDS[row["kind"]]
+        self._share_currency(row, changed)
         other = next((name for name in trial.outputs if name != output), output)
         for box in kind.boxes():
             row.setdefault(box.key, other if box.is_output else getattr(kind, box.key, None))
@@ -103,10 +108,30 @@ class QuestionDraft:
 
     def rescale_goal(self, changed: str, trial: TrialRuns) -> None:
         goal = self.goal
+        self._share_currency(goal, changed)
         if changed == "output":
             goal |= _footing_boxes(None)
         if changed == "output" or (changed == "kind" and goal["tolerance"] is None):
             goal |= {"label": "", "tolerance": trial.tie(goal["output"])}
+
+    def _share_currency(self, part: Values, changed: str) -> None:
+        """An output has one currency, wherever it is typed. A ratio of it may have none."""
+        parts = [one for one in (*self.rows, self.goal) if one["kind"] != Ratio.kind]
+        alike = [one for one in parts if one is not part and one["output"] == part["output"]]
+        if part["kind"] == Ratio.kind:
+            alike = []
+        if changed == "currency":
+            for one in alike:
+                one["currency"] = part["currency"]
+        elif changed == "output" or (changed == "kind" and (alike or part["kind"] == Ratio.kind)):
+            part["currency"] = alike[0]["currency"] if alike else ""
+
+    def follow_model(self, cost_outputs: Collection[str], currency: str) -> None:
+        """Take the currency from a model that knows which outputs are its costs."""
+        self.asks_currency = not cost_outputs
+        for part in (*self.rows, self.goal) if cost_outputs else ():
+            cancels = part["kind"] == Ratio.kind and part["denominator"] in cost_outputs
+            part["currency"] = currency if part["output"] in cost_outputs and not cancels else ""
 
     def reword(self, old: str, new: str) -> None:
         for part in (*self.rows, self.goal):
@@ -119,9 +144,13 @@ class QuestionDraft:
             constraints[name] = constraint_of(row)
             constraint = constraints[name].given(shares or {})
             limits[name] = threshold_of(row, constraint, row["limit"])
-            if others := entries(row["thresholds"]):
+            # A code stands apart from its number, as in CHF 1400.
+            listed = entries(row["thresholds"])
+            if others := [one for one in listed if without_currency(one, constraint.currency)]:
                 thresholds[name] = tuple(threshold_of(row, constraint, one) for one in others)
-        return Question(constraints, limits, thresholds, self._objective())
+        question = Question(constraints, limits, thresholds, self._objective())
+        stated(question.criteria)
+        return question
 
     def _names(self) -> list[str]:
         given = [row["name"] for row in self.rows if row["name"].strip()]
@@ -140,7 +169,8 @@ class QuestionDraft:
         if goal["kind"] not in GOALS:
             return None
         tolerance = _filled(goal, "tolerance", "what counts as a tie")
-        return GOALS[goal["kind"]](goal["output"], tolerance, label=goal["label"], **_footing(goal))
+        wording = {"label": goal["label"], "currency": goal["currency"]}
+        return GOALS[goal["kind"]](goal["output"], tolerance, **wording, **_footing(goal))
 
 
 def _suggest(row: Values, trial: TrialRuns) -> None:
@@ -167,7 +197,7 @@ def constraint_of(row: Values) -> Constraint:
     kind = KINDS[row["kind"]]
     boxes = {box.key: _filled(row, box.key, f"the {box.name}") for box in kind.boxes()}
     footing = _footing(row) if issubclass(kind, Average | Ratio) else {}
-    return kind.from_boxes(label=row["label"], **boxes, **footing)
+    return kind.from_boxes(label=row["label"], currency=row["currency"], **boxes, **footing)
 
 
 def threshold_of(row: Values, constraint: Constraint, written: str) -> float:
@@ -214,11 +244,12 @@ def _row(name: str, constraint: Constraint, question: Question) -> Values:
     # A percentage is shown rounded, so the number behind it is kept until it is retyped.
     exact = {one: value for one, value in zip(texts, values, strict=True) if one.endswith("%")}
     boxes = {"limit": texts[0], "thresholds": " ".join(texts[1:]), "exact": exact}
+    boxes["currency"] = constraint.currency
     return row | constraint.to_boxes() | boxes | _footing_boxes(constraint)
 
 
 def _goal(objective: Objective | None) -> Values:
-    goal = {"kind": "none", "output": None, "tolerance": None, "label": ""}
+    goal = {"kind": "none", "output": None, "tolerance": None, "label": "", "currency": ""}
     if objective:
         goal = {name: getattr(objective, name) for name in goal}
     return goal | _footing_boxes(objective)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from rsfeas.core.errors import InputError, Unreadable, require_readable
 from rsfeas.core.validation import validated
-from rsfeas.criteria import amount
+from rsfeas.criteria import money
 from rsfeas.models.files.item_columns import DAYS
 from rsfeas.models.inventory import InventoryModel, InventorySpec, recommending
 from rsfeas.models.inventory.fitted import Fitted
@@ -17,7 +17,7 @@ from rsfeas.planning.assortment import HORIZONS
 from rsfeas.ui import actions
 from rsfeas.ui.model import faults, inventory, opening
 from rsfeas.ui.model import inventory_fields as fields
-from rsfeas.ui.model.form import Form, Values, kept, remembered, row
+from rsfeas.ui.model.form import Form, Values, currency_in, kept, remembered, row
 from rsfeas.wording import text
 
 _BY_THE_PERIOD = {
@@ -32,6 +32,7 @@ _FIRST_SUPPLY = {
     "lead_time": 1,
     "horizon": None,
     "unmet_demand": "backordered",
+    "currency": "",
     "order": 20.0,
     "holding": 1.0,
     "shortage": 10.0,
@@ -81,11 +82,12 @@ class SupplyDraft:
         for name, number in given.items():
             if name not in typed or number is None or isinstance(number, Unreadable):
                 continue
-            part = f"a {_BY_THE_PERIOD[name]} of {amount(number)}"
+            is_cost = name in ("holding", "shortage")
+            currency = currency_in(self.values) if is_cost else ""
+            part = f"a {_BY_THE_PERIOD[name]} of {money(number, currency)}"
             if old in DAYS and new in DAYS:
                 ratio = DAYS[new] / DAYS[old]
-                is_cost = name in ("holding", "shortage")
-                same = amount(number * ratio if is_cost else number / ratio, 3)
+                same = money(number * ratio if is_cost else number / ratio, currency, 3)
                 part += f" (about {same} by the {new})"
             parts.append(part)
         had = f" By the {old} you had {'; '.join(parts)}." if parts else ""
@@ -169,6 +171,7 @@ def _data(item: str, demand: Fitted | Values | None, supply: Values) -> Values:
     return {
         "title": f"Stock of {item}"[:200],
         "period": supply["period"],
+        "currency": supply["currency"],
         "horizon": supply["horizon"],
         "unmet_demand": supply["unmet_demand"],
         "demand": demand,

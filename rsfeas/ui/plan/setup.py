@@ -27,6 +27,7 @@ _FIRST_TERMS = {
     "unmet_demand": "backordered",
     "holding_rate": 100 * EXAMPLE_HOLDING_RATE,
     "service": "stockout",
+    "currency": "",
     **EXAMPLE_COSTS,
 } | {f"limit on {name}": 100 * service.limit for name, service in SERVICES.items()}
 _SUPPLY = ("horizon", "lead_time", "review_period")
@@ -128,5 +129,6 @@ def _plan(sales: files.Sales, items: ItemFile | None, draft: SupplyDraft) -> Pla
         examples=[name for name in (*EXAMPLE_COSTS, "holding_rate") if name not in draft.typed],
         item_columns=sales.file.item_columns,
         reading=sales.reading,
+        currency=values["currency"],
     )
     return Plan(sales.outlook, assortment)

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from rsfeas.core.currency import heading
 from rsfeas.review import comparison, notes
 from rsfeas.review.comparison import Outcome
 from rsfeas.review.notes import Position
@@ -184,10 +185,11 @@ def _form(workspace: Workspace, edited: str) -> None:
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for key, constraint in study.settings.constraints.items():
-                limit, unit = position.limits.get(key), " (%)" if constraint.in_percent else ""
+                limit = position.limits.get(key)
+                unit = "%" if constraint.in_percent else constraint.currency
                 draft.box(
                     st.text_input,
-                    text.markdown(f"{capital(constraint.words)}, {constraint.side}{unit}"),
+                    text.markdown(heading(f"{capital(constraint.words)}, {constraint.side}", unit)),
                     f"limit:{key}",
                     "" if limit is None else constraint.format(limit, 12).replace(",", ""),
                     placeholder="no limit",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rsfeas.charts import theme
-from rsfeas.criteria import amount, percent
+from rsfeas.criteria import percent
 from rsfeas.criteria.judge import VERDICT_NAMES
 from rsfeas.lab.inventory_optimum import Truth
 from rsfeas.lab.selection_instances import DuelInstance, Instance
@@ -40,8 +40,8 @@ def of_study(study: StudyView, limits: Limits, pick: Pick, truth: Truth | None) 
         cells = [
             (model.noun[0], f"{name} (current)" if name == model.current else name),
             ("standing", place),
-            (objective.words, amount(values.mean(), 5) if len(values) else ""),
-            *([("exact cost", amount(truth.costs[index], 5))] if truth else []),
+            (objective.words, objective.amount(values.mean(), 5) if len(values) else ""),
+            *([("exact cost", objective.amount(truth.costs[index], 5))] if truth else []),
             *(_verdicts(answer, index) if answer else []),
             ("replications", f"{len(values):,}"),
         ]

@@ -7,7 +7,6 @@ import streamlit as st
 
 from rsfeas.charts.select_film import FilmOptions, select_film
 from rsfeas.core.compiled import Floats, Ints
-from rsfeas.criteria import amount
 from rsfeas.lab.inventory_optimum import Truth, inventory77
 from rsfeas.selection.methods import MEAN_METHODS
 from rsfeas.selection.pick import Pick
@@ -194,7 +193,8 @@ class OwnQuestion:
             return (
                 f"{pick.reason} The search names a leader, asks what could still make it wrong, "
                 f"and works on that until nothing could. A difference of less than "
-                f"{amount(self.objective.tolerance)} in {self.objective.words} does not count."
+                f"{self.objective.amount(self.objective.tolerance)} in {self.objective.words} does "
+                "not count."
             )
         return f"{pick.reason or 'The stored replications do not settle this.'} {open_threat(pick)}"
 
