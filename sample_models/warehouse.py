@@ -103,5 +103,7 @@ model = rsfeas.RangeModel(
         )
     },
     limits={"stockout": 0.05},
-    objective=rsfeas.Minimize("cost", tolerance=10, label="average cost of four weeks"),
+    objective=rsfeas.Minimize(
+        "cost", tolerance=10, label="average cost of four weeks", currency="€"
+    ),
 )

@@ -16,7 +16,7 @@ from rsfeas.core.compiled import Floats, Ints
 POLICIES = [(s, S) for s in range(20, 41, 2) for S in range(40, 101, 10)]
 MEAN_DEMAND, MOST_DEMAND = 25, 85
 ORDER, UNIT, HOLDING, SHORTAGE = 32, 3, 1, 5
-COST_CUTOFF = 1400
+CURRENCY, COST_CUTOFF = "€", 1400
 COSTS = 4096
 """Costs are followed modulo this, which twelve periods all but never reach."""
 

@@ -322,4 +322,7 @@ def _untouched_sample(study: Study) -> str | None:
     if study.passes or study.replications or study.notes or not study.model.runnable:
         return None
     name = samples.name_of(study.model, _launched())
-    return name if name and study.settings == new_study(study.model).settings else None
+    if name is None:
+        return None
+    ours, usual = study.settings, new_study(samples.model(name, _launched())).settings
+    return name if (ours, ours.currencies) == (usual, usual.currencies) else None

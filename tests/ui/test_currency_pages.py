@@ -5,6 +5,7 @@ import re
 import pytest
 
 import rsfeas
+from rsfeas.models.inventory import InventoryModel
 from rsfeas.review import notes
 from rsfeas.ui import session
 from rsfeas.ui.model import inventory, opening
@@ -84,6 +85,13 @@ def test_a_python_models_costs_are_named_and_typed_in_their_currency(monkeypatch
     press(model, "Ask this question")
     assert workspace.study.settings.currencies == {"cost": "£"}
     assert workspace.study.passes == passes and not model.warning
+
+
+def test_a_sample_in_another_currency_is_the_users_own_to_save():
+    study = rsfeas.Study.from_file("inventory77")
+    dollars = InventoryModel(study.model.spec.changed(currency="$"))
+    assert session._untouched_sample(study) == "inventory77"
+    assert session._untouched_sample(rsfeas.Study.from_model(dollars)) is None
 
 
 def test_the_builder_shows_the_currency_and_takes_it_with_a_cost(monkeypatch):

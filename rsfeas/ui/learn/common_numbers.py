@@ -6,9 +6,10 @@ import plotly.graph_objects as go
 from rsfeas.charts import theme
 from rsfeas.charts.figures import RIGHT, axis, line, two_plots
 from rsfeas.core.compiled import Floats
-from rsfeas.criteria import amount
+from rsfeas.core.currency import heading
+from rsfeas.criteria import money
 from rsfeas.lab.first_lessons import cost_pairs
-from rsfeas.lab.inventory_truth import cost_gap_variance, mean_cost
+from rsfeas.lab.inventory_truth import CURRENCY, cost_gap_variance, mean_cost
 from rsfeas.ui.learn.controls import Number
 from rsfeas.ui.learn.lesson import PICTURE_HEIGHT, Illustration, Lesson
 from rsfeas.ui.learn.reorder import LEVELS, POINTS
@@ -30,10 +31,8 @@ def build(point: int, level: int, years: int, seed: int) -> Illustration:
         finding = f"A and B are the same policy. {trials} {apart:,} found a gap in cost"
     else:
         apart, together = (np.count_nonzero(gap * true_gap > 0) for gap in measured)
-        finding = (
-            f"B truly costs {amount(abs(true_gap), 3)} {'more' if true_gap > 0 else 'less'} a year "
-            f"than A. {trials} {apart:,} named the cheaper policy"
-        )
+        by = f"{money(abs(true_gap), CURRENCY, 3)} {'more' if true_gap > 0 else 'less'}"
+        finding = f"B truly costs {by} a year than A. {trials} {apart:,} named the cheaper policy"
     variances = [
         cost_gap_variance(FIRST) + cost_gap_variance(second),
         cost_gap_variance(FIRST, second),
@@ -45,7 +44,7 @@ def build(point: int, level: int, years: int, seed: int) -> Illustration:
     return Illustration(
         f"{finding} when each met its own demand, and {together:,} when both met the same.",
         _figure(own[:, :DRAWN], same[:, :DRAWN], second),
-        [("Demand", "Luck in one year's gap in cost", "Exact"), *rows],
+        [("Demand", heading("Luck in one year's gap in cost", CURRENCY), "Exact"), *rows],
     )
 
 
@@ -59,7 +58,10 @@ def _figure(own: Floats, same: Floats, second: tuple[int, int]) -> go.Figure:
             line(years, own[row], theme.series(row), dash=dash) | style,
             line(years, same[row], theme.series(row), dash=dash, showlegend=False) | style | RIGHT,
         ]
-    costs = axis("Cost of the year", range=[np.min([own, same]) - 20, np.max([own, same]) + 20])
+    costs = axis(
+        heading("Cost of the year", CURRENCY),
+        range=[np.min([own, same]) - 20, np.max([own, same]) + 20],
+    )
     return two_plots(
         traces,
         [axis("Years, each on its own demand"), costs],

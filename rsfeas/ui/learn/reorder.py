@@ -6,6 +6,8 @@ import plotly.graph_objects as go
 
 from rsfeas.charts import theme
 from rsfeas.charts.figures import axis, figure, line, markers
+from rsfeas.core.currency import heading
+from rsfeas.criteria import money
 from rsfeas.lab import inventory_truth as truth
 from rsfeas.lab.first_lessons import shop
 from rsfeas.ui.learn.controls import Number
@@ -14,6 +16,9 @@ from rsfeas.wording.sentences import count
 
 YEARS = 10_000
 POINTS, LEVELS = range(20, 41, 2), range(40, 101, 10)
+ORDER, UNIT, HOLDING, SHORTAGE = (
+    money(cost, truth.CURRENCY) for cost in (truth.ORDER, truth.UNIT, truth.HOLDING, truth.SHORTAGE)
+)
 
 
 def build(point: int, level: int, seed: int) -> Illustration:
@@ -32,7 +37,11 @@ def build(point: int, level: int, seed: int) -> Illustration:
         [
             ("In a year", f"Over {YEARS:,} simulated years", "Exact"),
             ("Chance of running out", f"{ran_out / YEARS:.2%}", f"{chance:.2%}"),
-            ("Average cost", f"{cost:,.1f}", f"{truth.mean_cost(point, level):,.1f}"),
+            (
+                heading("Average cost", truth.CURRENCY),
+                f"{cost:,.1f}",
+                f"{truth.mean_cost(point, level):,.1f}",
+            ),
         ],
     )
 
@@ -75,8 +84,8 @@ LESSON = Lesson(
     f"Customers want {truth.MEAN_DEMAND} units a month on average, but the number varies by "
     "chance. The shop counts its stock at the start of each month, and an order arrives at once. "
     "Below zero, customers are waiting for the next delivery. An order costs "
-    f"{truth.ORDER}, plus {truth.UNIT} a unit. At each month's end, a unit on the shelf costs "
-    f"{truth.HOLDING} and a unit still owed costs {truth.SHORTAGE}. One year is mostly luck, so "
+    f"{ORDER}, plus {UNIT} a unit. At each month's end, a unit on the shelf costs "
+    f"{HOLDING} and a unit still owed costs {SHORTAGE}. One year is mostly luck, so "
     "the computer plays out many and counts. That is *simulation*, and each year played out is "
     "one *run*, or *replication*.",
     "With S at 70, lower s to 24. A year costs less on average, but what happens to the risk? Then "
