@@ -29,7 +29,8 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 
 chromium: .venv/installed-dev
-	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+	@command -v chromium-headless-shell || command -v chromium \
+		|| command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/python -m playwright install chromium \
 		|| { echo "Install Chromium (on Debian: apt install chromium) and try again."; exit 1; }
 

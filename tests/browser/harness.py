@@ -25,7 +25,8 @@ from rsfeas.ui.owner import cookie_name
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 60  # seconds; a first pass includes compilation
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+# The headless shell draws the same pages with about a quarter less processor time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 TOKEN = secrets.token_urlsafe(32)
 """The owner's, on every server that this process starts."""
 
