@@ -46,7 +46,8 @@ first, second = (choice, headline) if here.certified else (headline, choice)
 heading.subheader(text.markdown(first), anchor=False)
 with status:
     if not study.replications:
-        st.markdown("Nothing is settled yet. **Settle this region** fills in the map.")
+        next_step = "" if workspace.is_taken else " **Settle this region** fills in the map."
+        st.markdown(f"Nothing is settled yet.{next_step}")
     elif here.answer.all_ruled_out:
         st.markdown(text.markdown(price.words))
     else:

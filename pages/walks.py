@@ -48,7 +48,7 @@ with st.container(gap="xsmall"):
             "Run pass",
             type="primary" if study.forecast(thresholds, kind).any() else "secondary",
             on_click=run_pass,
-            disabled=workspace.busy or workspace.out_of_runs,
+            disabled=workspace.is_taken or workspace.out_of_runs,
             help=glossary.OF_A_STUDY["Pass"],
         )
     status = st.container(gap="xsmall")

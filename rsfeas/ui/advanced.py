@@ -34,7 +34,7 @@ def settings(workspace: Workspace) -> None:
 
 def boxes(workspace: Workspace) -> None:
     study, now = workspace.study, workspace.study.settings
-    disabled = workspace.busy and not workspace.busy_unasked
+    disabled = workspace.is_taken
 
     def choice(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
         value = getattr(now, name)

@@ -11,6 +11,10 @@ from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
 
 _PROPOSED, _PLACE = "proposed_study", "way back"
+_GUESTS_STAY = (
+    "Your guests stay with the earlier study, and their positions go to it. To bring them along, "
+    "send the new study's link from Invite others."
+)
 
 
 class _Proposal(NamedTuple):
@@ -22,6 +26,7 @@ class _Proposal(NamedTuple):
 class _Earlier(NamedTuple):
     id: str
     name: str
+    has_meeting: bool
 
 
 _earlier = WeakKeyDictionary[Workspace, _Earlier]()
@@ -42,13 +47,21 @@ def propose(difference: str, **changes: Any) -> None:
         st.session_state[_PROPOSED] = _Proposal(session.workspace(), study, difference)
 
 
+def starts_afresh(study: Study) -> bool:
+    """Cheap runs that the user never asked for should not cost a new question its guarantee."""
+    is_unasked = bool(study.passes) and all(past.unasked for past in study.passes)
+    return is_unasked and study.model.runnable and study.model.cheap
+
+
 def branch(study: Study, difference: str) -> None:
     """Open a study that was made from the open one, under a name that ends in `difference`."""
     before = session.opened()
     before.workspace.require_idle()
     study.notes = study.notes | {"name": _name(before.workspace, difference)}
     session.open_study(study)
-    _earlier[session.workspace()] = _Earlier(before.saver.id, before.workspace.name)
+    _earlier[session.workspace()] = _Earlier(
+        before.saver.id, before.workspace.name, bool(before.has_meeting)
+    )
 
 
 def ask(workspace: Workspace) -> None:
@@ -76,6 +89,8 @@ def way_back(workspace: Workspace) -> None:
             f"“{earlier.name}”, in the list under Study at the top left."
         )
     )
+    if earlier.has_meeting:
+        st.warning(_GUESTS_STAY)
     with st.container(horizontal=True):
         st.button("Go back to the earlier study", on_click=go_back)
         st.button("Stay here", on_click=stay)
@@ -91,9 +106,8 @@ def _in_place_or_new(changes: dict[str, Any]) -> Study | None:
     if "method" in changes and study.replications and study.model.cheap and study.model.runnable:
         return study.restarted(**changes)
     if len((revised := study.revised(**changes)).passes) != len(study.passes):
-        # Runs that nobody asked for are quick to make again, and should not cost the guarantee.
-        is_unasked = study.model.runnable and all(past.unasked for past in study.passes)
-        return study.restarted(**changes) if is_unasked and revised.replications else revised
+        is_afresh = starts_afresh(study) and revised.replications
+        return study.restarted(**changes) if is_afresh else revised
     workspace.replace_study(revised)
     return None
 
@@ -123,6 +137,8 @@ def _dialog(proposal: _Proposal) -> None:
         f"“{workspace.name}” stays in your list as it is, with its {made}.",
     ):
         st.markdown(text.markdown(words))
+    if session.opened().has_meeting:
+        st.warning(_GUESTS_STAY)
     with st.container(horizontal=True):
         agreed = st.button("Start the new study", type="primary")
         declined = st.button("Cancel")

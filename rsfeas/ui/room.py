@@ -1,6 +1,7 @@
 """What the guests of one study share, and the only ways in which they can change it."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ MOST_GUESTS = 200
 WITHDRAWN = "This link has been withdrawn, or was not copied whole. Ask for a new one."
 _KEPT_ANSWERS = 256
 _MOST_NEWS = 4
+_CHARGE_SECONDS = 0.5
+"""How often a running pass is charged to the guests' budget, in case the server is stopped."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,10 @@ class Seat:
     start: dict[str, float]
     tabs: set[str] = field(default_factory=set)
     moved: dict[str, float] = field(default_factory=dict)
+    stopped_at: dict[str, float] | None = None
+    """The limits of this guest's latest pass, if it did not finish."""
+    short_of: int | None = None
+    """The guests' budget, if that is what stopped it."""
 
     @property
     def study(self) -> Study:
@@ -136,7 +143,7 @@ class Room:
         self.workspace.change_note(notes.POSITIONS, changed)
         self._changed(f"{position.name} submitted a position.")
 
-    def why_no_passes(self, invitation: Invitation) -> str:
+    def why_no_passes(self, seat: Seat, invitation: Invitation) -> str:
         study, job = self.workspace.study, self.workspace.job
         if study.read_only or not study.model.runnable:
             return "This study cannot simulate any more just now."
@@ -147,11 +154,15 @@ class Room:
             return "The last run did not finish, and the chair must see to it first."
         if not invitation.left:
             return "The guests' budget is spent. The chair can raise it."
+        if (seat.stopped_at, seat.short_of) == (seat.limits, invitation.allowance):
+            return (
+                "Your pass needs more than is left of the guests' budget. The chair can raise it."
+            )
         return ""
 
     def ask(self, seat: Seat, token: str) -> None:
         """Queue a pass at the guest's sliders. Each guest has one request at a time."""
-        if refusal := self.why_no_passes(_require(token)):
+        if refusal := self.why_no_passes(seat, _require(token)):
             raise InputError(refusal)
         with self._lock:
             self._requests.setdefault(seat, Request(token, seat.limits))
@@ -168,27 +179,44 @@ class Room:
                 return
             for seat, request in list(self._requests.items()):
                 invitation = invitations.find(request.token)
-                if workspace.was_tried(request) or not invitation or self.why_no_passes(invitation):
+                is_over = workspace.was_tried(request) or not _still_fits(workspace.study, request)
+                if is_over or not invitation or self.why_no_passes(seat, invitation):
                     del self._requests[seat]
                     continue
                 expected = min(self.answer(request.limits).more, invitation.left)
-                work = partial(self._settle, request)
+                work = partial(self._settle, seat, request)
                 if workspace.start_if_free(request, "A guest's pass", work, expected):
                     self._changed()
                 return
 
-    def _settle(self, request: Request, interrupt: Interrupt) -> None:
-        study, invitation = self.workspace.study, invitations.find(request.token)
-        before, left = study.replications, invitation.left if invitation else 0
+    def _settle(self, seat: Seat, request: Request, interrupt: Interrupt) -> None:
+        if (invitation := invitations.find(request.token)) is None:
+            return
+        study = self.workspace.study
+        charged, charged_at = study.replications, time.monotonic()
+
+        def charge() -> None:
+            nonlocal charged, charged_at
+            invitations.change(request.token, spend=study.replications - charged)
+            charged, charged_at = study.replications, time.monotonic()
+
+        def charging() -> bool:
+            if time.monotonic() - charged_at >= _CHARGE_SECONDS:
+                charge()
+            return interrupt()
+
         try:
-            with study.in_background(most=left):
+            with study.in_background(most=invitation.left):
                 ending = settle_questions(
-                    study, [request.limits], picks_only=False, interrupt=interrupt
+                    study, [request.limits], picks_only=False, interrupt=charging
                 )
         finally:
-            invitations.change(request.token, spend=study.replications - before)
-        if ending == "stopped" and not interrupt():
-            self._changed("A guest's pass needs more than the guests' budget. See Invite.")
+            charge()
+        is_short = ending == "stopped" and not interrupt()
+        seat.stopped_at = None if ending == "finished" else request.limits
+        seat.short_of = invitation.allowance if is_short else None
+        if is_short:
+            self._changed("A guest's pass needs more than the guests' budget. See Invite others.")
 
     def _changed(self, news: str = "") -> None:
         with self._lock:
@@ -203,6 +231,11 @@ class Room:
         chart = verdict_map(study.model, found.answer, pick=pick)
         more = int(study.forecast(limits).sum()) if found.answer.undecided else 0
         return Answer(found, comparison.choice_words(study, found), chart, more)
+
+
+def _still_fits(study: Study, request: Request) -> bool:
+    """The chair may have edited the constraints while it waited."""
+    return notes.noted_limits(study, request.limits) == request.limits
 
 
 def _require(token: str) -> Invitation:

@@ -262,6 +262,11 @@ class Workspace(JobHolder):
         """Whether the job that is running would give way to another."""
         return self.busy and self.job is self._unasked
 
+    @property
+    def is_taken(self) -> bool:
+        """Whether a job is running that would not give way."""
+        return self.busy and not self.busy_unasked
+
     def is_quick(self, more: int, seconds: float = UNASKED_SECONDS) -> bool:
         """Whether `more` replications may be made unasked: within `seconds`, and the budget."""
         study, model = self.study, self.study.model

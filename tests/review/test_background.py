@@ -32,7 +32,7 @@ def test_review_opens_answered_and_stays_so_in_one_row_of_history(review):
     """Exactly, s=32, S=70 runs out in 2.1% of years, and s=30, S=70 in 4.6%."""
     shown = review(study := rsfeas.Study.from_file("inventory77"))
     assert is_answered(study, shown.workspace.limits) and "Choose s=32, S=70" in shown.said
-    assert f"{study.replications:,} replications were run unasked" in shown.said
+    assert f"{study.replications:,} replications were run in the background" in shown.said
     moved = {"overrun": 0.4, "stockout": 0.95}
     assert not is_answered(study, moved)
     shown.workspace.set_limits(moved)

@@ -68,6 +68,10 @@ def test_guests_together_never_pass_their_budget(meet, allowance):
     study = meeting.workspace.study
     assert invitations.find(meeting.token).spent == study.replications <= allowance
     assert study.replications > allowance - 5000 and not study.spent
+    with pytest.raises(InputError, match="The chair can raise it"):
+        meeting.room.ask(seats[0], meeting.token)
+    invitations.change(meeting.token, allowance=allowance + 10**6)
+    assert not meeting.room.why_no_passes(seats[0], invitations.find(meeting.token))
     assert study.screen(LIMITS).feasible == ["s=32, S=70"]
 
 
@@ -106,6 +110,36 @@ def test_a_request_outlasts_the_chairs_slider_but_not_a_stop(meet, by):
     meeting.workspace.job.wait(60)
     meeting.serve(seat)
     assert meeting.room.answer(seat.limits).outcome.is_open == (by != "slider")
+    assert seat.stopped_at == (None if by == "slider" else seat.limits)
+
+
+def test_a_pass_is_charged_as_it_goes_so_a_restart_gives_nothing_back(meet, monkeypatch):
+    monkeypatch.setattr(room, "_CHARGE_SECONDS", 0)
+    uncharged = []
+
+    def simulate(system, rng):
+        uncharged.append(study.replications - invitations.find(meeting.token).spent)
+        return {"loss": float(rng.random() < system)}
+
+    model = rsfeas.Model(simulate, [0.1], constraints={"loss": rsfeas.Chance("loss", above=0)})
+    meeting = meet(300, study := rsfeas.Study.from_model(model))
+    (seat := meeting.seat("a")).set_limits({"loss": 0.1})
+    meeting.room.ask(seat, meeting.token)
+    meeting.serve(seat)
+    assert study.replications > 200 and max(uncharged) < 30
+
+
+def test_a_request_about_a_constraint_that_has_gone_is_dropped(meet):
+    meeting, go_on = meet(), threading.Event()
+    meeting.workspace.start("The chair's", lambda _: go_on.wait(60), wait=0)
+    meeting.room.ask(seat := meeting.seat("a"), meeting.token)
+    go_on.set()
+    meeting.workspace.job.wait(60)
+    study = meeting.workspace.study
+    kept = {"stockout": study.settings.constraints["stockout"]}
+    meeting.workspace.replace_study(study.revised(constraints=kept))
+    meeting.room.serve()
+    assert not meeting.room.is_waiting(seat) and meeting.workspace.job is None
 
 
 @pytest.mark.parametrize("terms", [{"allowance": 0}, {"method": "mpb-bn"}])

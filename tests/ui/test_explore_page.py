@@ -6,7 +6,7 @@ import pytest
 
 import rsfeas
 from rsfeas.models.inventory import InventoryModel
-from rsfeas.ui import actions, launch, settling
+from rsfeas.ui import actions, launch, revising, settling
 from rsfeas.ui.workspace import TIME_BUDGET
 from rsfeas.wording import policies, sentences
 from tests.ui.test_search_page import Explore, launched  # noqa: F401
@@ -300,3 +300,14 @@ def test_runs_that_nobody_asked_for_do_not_cost_a_new_question_its_guarantee(pag
     answer_dialog(page, "Start the new study")
     revised = page.workspace.study
     assert revised.settings.confidence == 0.9 and revised.guarantee(STRICT).covered
+    study.model.cheap = False  # Guests' passes on a slow model are too dear to make again.
+    assert not revising.starts_afresh(study)
+
+
+def test_a_chair_is_told_that_guests_stay_with_the_earlier_study(page):
+    page.click("Run pass")
+    page.app.session_state["opened_study"].has_meeting = True
+    advanced(page, "Seed", "7")
+    assert "Your guests stay with the earlier study" in page.said
+    answer_dialog(page, "Start the new study")
+    assert "Your guests stay with the earlier study" in page.said

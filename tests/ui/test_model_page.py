@@ -111,6 +111,18 @@ def test_added_runs_reach_the_run_plan_and_the_tables_tab(tab, limits):
     assert shown["Average cost"].equals(shown["Average cost"].round(3))
 
 
+def test_a_background_pass_neither_blocks_a_new_question_nor_is_said_to_be_kept(tab):
+    study, go_on = tab.workspace.study, threading.Event()
+    with study.in_background():
+        study.screen(tab.workspace.limits)
+    tab.workspace.start_unasked("A guest's pass", lambda _: go_on.wait(60), 0)
+    app = model_page()
+    next(box for box in app.text_input if box.label == "Limit 1 cut-off").set_value("1500").run()
+    go_on.set()
+    assert not next(one for one in app.button if one.label == "Ask this question").disabled
+    assert "This keeps" not in said(app.warning)
+
+
 def test_only_rounding_error_is_tidied():
     assert [tidy(one) for one in (307.75999999999993, 1 / (1 / 49), 100 * 0.07)] == [307.76, 49, 7]
     for exact in (1 / 3, 123_456_789_012.34, 2**63 + 1, 1e-300, 0.0):

@@ -37,6 +37,11 @@ def control(opened: Opened, page: str) -> None:
             _watch(opened, opened.workspace.study.passes[-1:], page in _REDRAWN_FOR_GUESTS)
     if panel.open:
         with panel, st.container(width=430, gap="small"):
+            if not launch.is_shared():
+                st.warning(
+                    "Only this computer can open a link just now. For others, start rsfeas with "
+                    "`--host 0.0.0.0`, or behind a proxy with `--public-url`."
+                )
             links = _links(opened)
             meeting, copies = st.tabs(["To a meeting", "To a copy each"])
             with meeting:
@@ -44,11 +49,6 @@ def control(opened: Opened, page: str) -> None:
             with copies:
                 _copies(opened, links.get("copies"))
             refusals.show(_PANEL)
-            if not launch.is_shared():
-                st.warning(
-                    "Only this computer can open a link just now. For others, start rsfeas with "
-                    "`--host 0.0.0.0`, or behind a proxy with `--public-url`."
-                )
 
 
 def _links(opened: Opened) -> dict[Kind, Invitation]:

@@ -49,7 +49,10 @@ def page() -> None:
     with left:
         st.markdown("##### How much risk would you accept?")
         limits.controls(seat)
-        st.caption("These sliders are yours. Nobody sees them until you submit them, below.")
+        st.caption(
+            "These sliders are yours. Nobody sees them until you submit them below, or ask for a "
+            "pass."
+        )
     with right:
         _answer(room, seat, invitation, answer)
     _position(room, seat, invitation)
@@ -88,22 +91,26 @@ def _answer(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> N
         qualifiers.append(SCOPE)
     if found.pick and (objective := seat.study.settings.objective):
         qualifiers.append(sentences.close_call_words(found.pick, objective))
-    qualifiers += [*found.answer.notes, *data_warnings(model), seat.study.read_only]
+    qualifiers += [*found.answer.notes, *data_warnings(model)]
     st.caption(text.markdown(" ".join(qualifiers)))
 
 
 def _ask(room: Room, seat: Seat, invitation: Invitation, answer: Answer) -> None:
     if room.is_waiting(seat):
         st.info("Your pass is under way, or next in line. The answer will appear here.")
-    elif refusal := room.why_no_passes(invitation):
+    elif refusal := room.why_no_passes(seat, invitation):
         st.caption(refusal)
     else:
         ask = refusals.kept("pass")(room.ask)
         st.button("Ask for a pass", type="primary", on_click=ask, args=(seat, invitation.token))
         is_known = answer.more and seat.study.replications
-        size = f" It should take about {sentences.roughly(answer.more)}." if is_known else ""
+        size = f", and this should take about {sentences.roughly(answer.more)}" if is_known else ""
         left = sentences.count(invitation.left, sentences.REPLICATIONS)
-        st.caption(f"A pass simulates what is undecided. The guests' budget has {left} left.{size}")
+        stopped = "Your last pass was stopped early. " if seat.stopped_at == seat.limits else ""
+        st.caption(
+            f"{stopped}A pass simulates what is undecided. The guests' budget has {left} "
+            f"left{size}."
+        )
 
 
 def _position(room: Room, seat: Seat, invitation: Invitation) -> None:
@@ -137,7 +144,7 @@ def _position(room: Room, seat: Seat, invitation: Invitation) -> None:
 def _state(room: Room, seat: Seat, invitation: Invitation | None) -> tuple[object, ...]:
     """What the page shows that others can change."""
     study = seat.study
-    terms = invitation and (invitation.allowance, room.why_no_passes(invitation))
+    terms = invitation and (invitation.allowance, room.why_no_passes(seat, invitation))
     return (
         terms,
         room.is_waiting(seat),

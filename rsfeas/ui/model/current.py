@@ -8,7 +8,7 @@ from rsfeas.core.errors import InputError
 from rsfeas.models.base import Simulator
 from rsfeas.models.inventory import InventoryModel, InventorySpec
 from rsfeas.models.range_model import RangeModel
-from rsfeas.ui import actions
+from rsfeas.ui import actions, revising
 from rsfeas.ui.model import inventory, more_runs, opening, pictures, question, uploads
 from rsfeas.ui.model.form import remembered, row
 from rsfeas.ui.model.question_draft import QuestionDraft
@@ -79,7 +79,10 @@ def edit_question(workspace: Workspace, trial: TrialRuns) -> None:
     draft = remembered("open question", inputs, lambda: QuestionDraft.of(now))
     draft.follow_model(study.model.cost_outputs, study.settings.currency_of("total_cost"))
     asked = question.compose("open:question", draft, trial, study.settings.band)
-    if asked and study.is_new_question(constraints=asked.constraints, objective=asked.objective):
+    is_new = asked and study.is_new_question(
+        constraints=asked.constraints, objective=asked.objective
+    )
+    if is_new and not revising.starts_afresh(study):
         remedy = (
             "Explore will offer a run on fresh random numbers to confirm the answer."
             if study.model.runnable
@@ -90,7 +93,7 @@ def edit_question(workspace: Workspace, trial: TrialRuns) -> None:
             f"seen, so the guarantee does not cover a new question about them. {remedy}"
         )
     is_changed = asked is not None and (asked, asked.currencies) != (now, now.currencies)
-    ready = is_changed and not workspace.busy
+    ready = is_changed and not workspace.is_taken
     if st.button("Ask this question", type="primary", disabled=not ready) and asked:
         revised = opening.revise(asked)
         if asked.constraints and not study.model.runnable:

@@ -29,7 +29,7 @@ def is_on(workspace: Workspace) -> bool:
 
 
 def switch(workspace: Workspace) -> None:
-    """Beside it stands what has been spent unasked."""
+    """Beside it stands what has been spent unasked, or by guests."""
     study = workspace.study
     spent = sum(past.new for past in study.passes_so_far() if past.unasked)
     if not (spent or workspace.is_quick(0)):
@@ -52,7 +52,7 @@ def switch(workspace: Workspace) -> None:
             share = spent / study.budget
             part = "under 1%" if share < 0.01 else percent(round(share, 2))
             made = sentences.count(spent, sentences.REPLICATIONS)
-            st.caption(f"{made} were run unasked: {part} of the budget.", width="stretch")
+            st.caption(f"{made} were run in the background: {part} of the budget.", width="stretch")
 
 
 def tell_of_change(workspace: Workspace, here: Outcome) -> None:

@@ -215,7 +215,6 @@ def settle_button(
 ) -> None:
     """A button that runs the work, beside its forecast or the reason that it cannot run."""
     study, spent = workspace.study, workspace.out_of_runs
-    is_taken = workspace.busy and not workspace.busy_unasked
     # Before any replication a forecast would be a guess.
     expected = int(more.sum()) if more is not None and study.replications else 0
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -224,7 +223,7 @@ def settle_button(
             type="primary" if primary and is_open else "secondary",
             on_click=workspace.start,
             args=("Settling", work, expected),
-            disabled=is_taken or spent or not is_open,
+            disabled=workspace.is_taken or spent or not is_open,
         )
         if is_open and spent:
             size = f"about {sentences.roughly(expected)} " if expected else ""
