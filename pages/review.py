@@ -105,4 +105,4 @@ if not was_busy:
     with unasked:
         if not workspace.set_aside:
             closer.start_if_due(workspace, here.pick)
-        background.start_if_due(workspace, agenda, here, price)
+        background.start_if_due(workspace, agenda, price)

@@ -42,7 +42,7 @@ def run_pass() -> None:
 with st.container(gap="xsmall"):
     headline, lead = st.empty(), st.empty()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        answer.system_box(workspace, "walks:system", width=170)
+        answer.system_box(workspace, workspace.chosen, "walks:system", width=170)
         constraint_box = st.container()
         st.button(
             "Run pass",

@@ -74,8 +74,8 @@ def guarantee(workspace: Workspace, table: VerdictTable, answer: Screening) -> N
         st.caption(text.markdown(note))
 
 
-def system_box(workspace: Workspace, key: str, **options: Any) -> None:
-    model, chosen = workspace.study.model, workspace.chosen
+def system_box(workspace: Workspace, chosen: int, key: str, **options: Any) -> None:
+    model = workspace.study.model
 
     def choose(name: str) -> None:
         workspace.choose(model.index(name))

@@ -145,8 +145,10 @@ class Room:
 
     def why_no_passes(self, seat: Seat, invitation: Invitation) -> str:
         study, job = self.workspace.study, self.workspace.job
-        if study.read_only or not study.model.runnable:
+        if study.read_only:
             return "This study cannot simulate any more just now."
+        if not study.model.runnable:
+            return "The runs come from a table, so only the chair can add more."
         # MPB covers only its first pass's thresholds, so every pass is the chair's to choose.
         if not invitation.allowance or study.settings.method.startswith("mpb"):
             return "Only the chair can simulate more. Submit these limits as your position."
@@ -193,6 +195,7 @@ class Room:
         if (invitation := invitations.find(request.token)) is None:
             return
         study = self.workspace.study
+        self.workspace.remember_pick(self.workspace.limits_in_force)
         charged, charged_at = study.replications, time.monotonic()
 
         def charge() -> None:

@@ -187,6 +187,11 @@ class Workspace(JobHolder):
             return model.index(pick.best)
         return int(np.argmax(self.study.counts))
 
+    def remember_pick(self, limits: dict[str, float]) -> None:
+        """Before passes that the user did not ask for, which may put another system in front."""
+        if self.study.settings.objective and (pick := self.study.known_best(limits)).certified:
+            self.before_unasked = limits, pick.best
+
     def choose(self, system: int) -> None:
         self.note("chosen", self.study.model.names[system])
 

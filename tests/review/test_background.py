@@ -53,6 +53,7 @@ def test_review_opens_answered_and_stays_so_in_one_row_of_history(review):
 def test_other_methods_that_cover_every_pass(ladder, review, method):
     shown = review(study := ladder(method=method), {"late": 0.1})
     assert "Choose System 3" in shown.said and all(past.covered for past in study.passes)
+    assert "System 3 is in: it is cleared" in shown.said
 
 
 def test_nothing_runs_that_no_guarantee_would_cover(ladder, review):

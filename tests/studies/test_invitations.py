@@ -83,6 +83,11 @@ def test_a_guests_pass_gives_the_chairs_own_answer(meet):
     alone.screen(LIMITS)
     assert meeting.room.answer(LIMITS).outcome.pick.best == alone.best(LIMITS).best
     assert meeting.workspace.study.replications == alone.replications
+    seat.set_limits({"stockout": 0.2})
+    meeting.room.ask(seat, meeting.token)
+    meeting.serve(seat)
+    # So that Review can say so, should a guest's pass change the chair's pick.
+    assert meeting.workspace.before_unasked == (LIMITS, "s=32, S=70")
 
 
 @pytest.mark.parametrize("by", ["slider", "stop", "withdrawal"])

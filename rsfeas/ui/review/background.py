@@ -74,7 +74,7 @@ def tell_of_change(workspace: Workspace, here: Outcome) -> None:
     st.info(text.markdown(words))
 
 
-def start_if_due(workspace: Workspace, agenda: Agenda, here: Outcome, price: Price) -> None:
+def start_if_due(workspace: Workspace, agenda: Agenda, price: Price) -> None:
     """Call it last, so that the page is on screen before the job competes with it."""
     study = workspace.study
     if not (workspace.can_run and is_on(workspace)):
@@ -84,18 +84,17 @@ def start_if_due(workspace: Workspace, agenda: Agenda, here: Outcome, price: Pri
     if workspace.was_tried(question) or st.session_state.get(_LOOKED) == looked:
         return
     if first := next(stages(study, agenda, workspace.is_quick), None):
-        _start(workspace, agenda, here, question, first.more)
+        _start(workspace, agenda, question, first.more)
     else:
         st.session_state[_LOOKED] = looked
 
 
-def _start(workspace: Workspace, agenda: Agenda, here: Outcome, question: str, more: int) -> None:
+def _start(workspace: Workspace, agenda: Agenda, question: str, more: int) -> None:
     study, limits = workspace.study, agenda.limits
     held = partial(with_pair_held, study, limits)
 
     def work(interrupt: Interrupt) -> None:
-        if here.pick and here.certified:
-            workspace.before_unasked = limits, here.pick.best
+        workspace.remember_pick(limits)
         settle_agenda(
             study,
             agenda,

@@ -15,8 +15,10 @@ from rsfeas.wording import sentences, text
 
 
 def explain(workspace: Workspace, here: Outcome) -> None:
-    study, system = workspace.study, workspace.chosen
-    answer.system_box(workspace, "review_system", label_visibility="collapsed", width=380)
+    study, system = workspace.study, here.cheapest
+    if system is None or study.notes.get("chosen") in study.model.names:
+        system = answer.detailed(workspace, here.answer)
+    answer.system_box(workspace, system, "review_system", label_visibility="collapsed", width=380)
     st.markdown(text.markdown(explanation.verdict_words(study, here, system)))
     if here.answer.counts[system]:
         rows = pd.DataFrame(explanation.rows(study, here.answer, system))
