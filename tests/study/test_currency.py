@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rsfeas
@@ -13,6 +14,7 @@ from rsfeas.criteria import limit_words, money
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.models.loading import sample_models
 from rsfeas.models.model_file import model_file_text, read_model_file
+from rsfeas.report.sheets import verdicts_excel
 from rsfeas.review import notes, price, what_if_notes
 from rsfeas.review.what_if_notes import Subject
 from rsfeas.wording import sentences
@@ -168,6 +170,23 @@ def test_a_saved_study_resumes_in_the_currency_that_was_last_given(tmp_path):
         study.saver.close()
         assert study.passes == made.passes and f"by {shown}5 or" in study.best(LIMITS).promise
         assert Study.load(path, sample("kr")).settings.objective.currency == shown
+
+
+def test_a_limit_on_money_stays_a_number_in_the_workbook():
+    study, limits = Study.from_file("inventory30"), {"stockout": 0.05, "cost": 120}
+    study.best(limits)
+    plain, priced = (
+        pd.read_excel(
+            io.BytesIO(verdicts_excel(study.in_currency(one), limits)), None, engine="openpyxl"
+        )
+        for one in ("", "$")
+    )
+    verdicts = priced["Verdicts"]
+    assert verdicts.drop(columns="currency").equals(plain["Verdicts"])
+    assert (verdicts.currency == "$").equals(verdicts.constraint == "cost")
+    assert priced["Price"].Constraint.tolist() == ["stockout", "cost ($)"]
+    assert priced["Summary"].to_numpy().tolist() == plain["Summary"].to_numpy().tolist()
+    assert ["($)" in one for one in priced["Summary"]][2:] == [False, True, True, False]
 
 
 def test_a_released_study_opens_with_none_and_can_be_given_one():

@@ -112,8 +112,8 @@ def show(item: str, demand: Fitted | Values | None) -> None:
     with row():
         form.count("lead_time", f"Lead time ({unit}s)", width=140)
         fields.horizon(form)
+    fields.unmet(form)
     with row():
-        fields.unmet(form)
         fields.order_cost(form)
     with row(gap="xsmall"):
         fields.stock_costs(form)
