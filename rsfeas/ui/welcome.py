@@ -10,7 +10,8 @@ from rsfeas.ui.workspace import FOLLOW_BEST, Workspace
 
 def is_due(workspace: Workspace) -> bool:
     """Whether the open study is the sample, which nobody has asked for or worked on."""
-    if launch.options.model or workspace.study.replications:
+    study = workspace.study
+    if launch.options.model or study.replications or study.model is not samples.first_model(None):
         return False
     return session.opened().address == samples.FIRST
 

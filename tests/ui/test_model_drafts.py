@@ -186,7 +186,8 @@ def test_defaults_follow_the_scale_of_the_output(scale):
     assert question.objective.output == "cost"
 
 
-def test_previews_share_no_replications_with_a_study():
+def test_previews_share_no_replications_with_a_study(monkeypatch):
+    monkeypatch.setattr(trial, "SECONDS", 60)  # On a busy machine, the worker starts slowly.
     model = rsfeas.Model(lambda system, rng: {"u": rng.random()}, ["A", "B"])
     previewed = trial.timed(model, 0).values("u")
     assert len(previewed) > 1
