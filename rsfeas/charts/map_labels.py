@@ -14,6 +14,8 @@ _MOST_AREAS = 14
 # In pixels. The plot is this size on a laptop; on a larger screen labels only have more room.
 _PLOT_WIDTH, _PLOT_HEIGHT, _LETTER, _LINE = 330, 250, 5.2, 16
 _SHORTEST_UPRIGHT = 5
+_GAP = 10
+"""Beside a count, or 5 and 6 would read as 56 in a narrow window."""
 
 
 class Labels:
@@ -56,7 +58,9 @@ class Labels:
 
     def _place(self, name: str, x: float, y: float, tag: str = "", upright: bool = False) -> bool:
         size = (_LINE, self._length(name)) if upright else (self._length(name), _LINE)
-        apart = np.abs(self._centres - self._cell * (x, y)) >= (self._sizes + size) / 2
+        gap = _GAP if name.isdigit() else 0
+        room = (self._sizes + size) / 2 + (gap, 0)
+        apart = np.abs(self._centres - self._cell * (x, y)) >= room
         if not apart.any(axis=1).all():
             return False
         self.keep_clear(x, y, size)

@@ -21,6 +21,8 @@ from rsfeas.wording.sentences import VERDICT_WORDS
 _MOST_DETAILED = 1000
 _MOST_TICKS = 12
 _USUAL_WIDTH = 380
+_LEAST_WIDTH, _LETTER = 260, 6.5
+"""In pixels: of the plot on a phone, and of a digit on its axes."""
 _AXIS_WORDS = {"s": "s, the reorder point", "S": "S, the level to order up to"}
 RING_WORDS = {"Pick": "The pick", "Current": "Current", "Chosen": "Details below"}
 
@@ -59,7 +61,7 @@ def verdict_map(
     if phased := [system for system, policy in enumerate(policies) if policy.phased]:
         parts += [svg.label("~", xs[i], ys[i], radius + 6, -radius / 2) for i in phased]
         keys.append((None, "~ Levels follow demand"))
-    margins = (8, 42 if model.axes else 16, 58 if len(model.axes) > 1 else 8)
+    margins = (8, 42 if model.axes else 16, _title_left(model) + 12 if len(model.axes) > 1 else 8)
     if dealt:
         margins = (8, 42, 24)
     about = ", ".join(words for _, words in keys[:3])
@@ -80,17 +82,31 @@ def _scale(values: Floats, places: float) -> svg.Scale:
 
 def _axes(model: Simulator, across: svg.Scale, down: svg.Scale) -> Iterator[str]:
     for order, (name, values) in enumerate(model.axes.items()):
-        ticks = np.unique(values).tolist()
-        if len(ticks) > _MOST_TICKS:
-            rounded = round_numbers.across(ticks[0], ticks[-1], 8)
-            ticks = [tick for tick in rounded if ticks[0] <= tick <= ticks[-1]]
-        title = text.short(_AXIS_WORDS.get(name, name), 44)
+        ticks, title = _ticks(values), text.short(_AXIS_WORDS.get(name, name), 44)
         if order == 0:
+            ticks = ticks[:: math.ceil(len(ticks) * _widest(ticks) / _LEAST_WIDTH) or 1]
             yield from (svg.label(amount(tick), across(tick), 100, dy=16) for tick in ticks)
             yield svg.label(title, 50, 100, dy=36)
         else:
             yield from (svg.label(amount(tick), 0, down(tick), -5, 4, "end") for tick in ticks)
-            yield upright(title, 46)
+            yield upright(title, _title_left(model))
+
+
+def _ticks(values: Floats) -> list[float]:
+    ticks: list[float] = np.unique(values).tolist()
+    if len(ticks) <= _MOST_TICKS:
+        return ticks
+    rounded = round_numbers.across(ticks[0], ticks[-1], 8)
+    return [tick for tick in rounded if ticks[0] <= tick <= ticks[-1]]
+
+
+def _widest(ticks: list[float]) -> float:
+    return _LETTER * max((len(amount(tick)) for tick in ticks), default=0)
+
+
+def _title_left(model: Simulator) -> int:
+    """The upright axis's title stands clear of its numbers."""
+    return max(46, round(_widest(_ticks([*model.axes.values()][1]))) + 14)
 
 
 def _column_axes(dealt: Columns, across: svg.Scale) -> Iterator[str]:

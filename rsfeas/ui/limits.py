@@ -12,7 +12,7 @@ from rsfeas.ui import number_boxes, refusals, widgets
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
 
-_BOX_WIDTH, _LETTER_WIDTH = 72, 10
+_BOX_WIDTH, _LETTER_WIDTH, _BOX_PADDING = 72, 8, 28
 
 
 class Sliders(Protocol):
@@ -68,9 +68,14 @@ def _limit(sliders: Sliders, name: str) -> None:
         _typed(constraint, limit),
         lambda typed: move(_read(name, constraint, typed)),
         key=f"box:{name}",
-        inside=row.container(width=_BOX_WIDTH + _LETTER_WIDTH * len(constraint.limit_currency)),
+        inside=row.container(width=_box_width(_typed(constraint, limit))),
         label_visibility="collapsed",
     )
+
+
+def _box_width(shown: str) -> int:
+    """A number that is cut short reads as another."""
+    return max(_BOX_WIDTH, _BOX_PADDING + _LETTER_WIDTH * len(shown))
 
 
 def _steps(study: StudyView, name: str, limit: float) -> list[float]:

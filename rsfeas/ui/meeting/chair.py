@@ -86,7 +86,7 @@ def _meeting(opened: Opened, invitation: Invitation | None) -> None:
         else:
             st.caption("This study has no limits to review yet.")
         return
-    _link(invitation)
+    _link(opened, invitation, "Guests lose sight of the study. Their positions stay.")
     if study.model.runnable:
         number_boxes.setting(
             "Budget for guests' passes, in replications",
@@ -96,7 +96,6 @@ def _meeting(opened: Opened, invitation: Invitation | None) -> None:
             help="For all guests together. With 0, only you can simulate.",
         )
         st.caption(f"Guests have used {invitation.spent:,}.")
-    _withdraw_button(opened, invitation, "Guests lose sight of the study. Their positions stay.")
 
 
 def _copies(opened: Opened, invitation: Invitation | None) -> None:
@@ -104,19 +103,25 @@ def _copies(opened: Opened, invitation: Invitation | None) -> None:
         st.markdown(_ABOUT["copies"])
         st.button("Make the link to copies", type="primary", on_click=_hand_out, args=(opened,))
         return
-    _link(invitation)
+    _link(opened, invitation, "Copies that were taken stay with those who took them.")
     st.caption("It hands out the study as it was when you made or last updated the link.")
     st.button("Update it to the study as it is now", on_click=_update, args=(opened, invitation))
-    _withdraw_button(opened, invitation, "Copies that were taken stay with those who took them.")
 
 
-def _link(invitation: Invitation) -> None:
+def _link(opened: Opened, invitation: Invitation, if_withdrawn: str) -> None:
     link = f"{launch.address_for_others()}/?{URL_KEY}={invitation.token}"
     with st.container(horizontal=True, wrap=False, key=f"link_{invitation.kind}"):
         st.image(_qr_code(link), width=190)
         with st.container(gap="xsmall"):
             st.code(link, language=None, wrap_lines=True)
             st.caption("Anyone who has this link or code can use it.")
+            st.button(
+                "Withdraw the link",
+                f"invite:withdraw:{invitation.kind}",
+                on_click=_withdraw,
+                args=(opened, invitation),
+            )
+            st.caption(if_withdrawn)
 
 
 @lru_cache(maxsize=8)
@@ -126,13 +131,6 @@ def _qr_code(link: str) -> bytes:
     file = io.BytesIO()
     segno.make_qr(link, error="m").save(file, kind="png", scale=20)
     return file.getvalue()
-
-
-def _withdraw_button(opened: Opened, invitation: Invitation, effect: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        key = f"invite:withdraw:{invitation.kind}"
-        st.button("Withdraw the link", key, on_click=_withdraw, args=(opened, invitation))
-        st.caption(effect)
 
 
 def _saved(opened: Opened) -> None:
