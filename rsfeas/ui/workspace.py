@@ -13,7 +13,7 @@ from rsfeas.core.errors import InputError
 from rsfeas.models.base import Simulator
 from rsfeas.planning.recommendation import has_fitted_demand
 from rsfeas.review import noted_sliders
-from rsfeas.review.notes import noted_thresholds
+from rsfeas.review.notes import POSITIONS, noted_thresholds
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.selection.pick import Pick
 from rsfeas.study import Study
@@ -198,7 +198,10 @@ class Workspace(JobHolder):
     def replace_study(self, study: Study) -> None:
         """Carry on with a revised or restarted copy of the study."""
         self.require_idle()
-        self.study, self.job, self.meter = study, None, None
+        with self._noting:
+            if POSITIONS in self.study.notes:  # A guest may have submitted since it was copied.
+                study.notes = study.notes | {POSITIONS: self.study.notes[POSITIONS]}
+            self.study, self.job, self.meter = study, None, None
         self._tried.clear()
         self.before_unasked = {}, None
         if self._saver:

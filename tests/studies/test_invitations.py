@@ -183,6 +183,14 @@ def test_positions_that_arrive_together_are_all_kept_and_each_guest_has_one(meet
         meeting.room.submit(seats[0], meeting.token, "guest 1,  second", "")
 
 
+def test_a_position_that_arrives_during_the_chairs_edit_is_kept(meet):
+    meeting = meet()
+    revised = meeting.workspace.study.revised(confidence=0.9)
+    meeting.room.submit(meeting.seat("a"), meeting.token, "Finance", "")
+    meeting.workspace.replace_study(revised)
+    assert [one.name for one in notes.positions(revised)] == ["Finance"]
+
+
 def test_guests_keep_the_study_open_and_find_it_after_a_restart(meet, monkeypatch):
     monkeypatch.setattr(open_studies, "KEEP_SECONDS", -1)
     meeting = meet()
