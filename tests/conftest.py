@@ -1,10 +1,13 @@
 """Fixtures for browser tests, and a data folder that keeps every test out of the user's own."""
 
+import sys
 from contextlib import ExitStack
 
 import pytest
 
 from tests.browser import harness
+
+_MAIN = sys.modules["__main__"]
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -17,6 +20,12 @@ def _private_data_folder_for_shared_fixtures(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _private_data_folder(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("RSFEAS_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture(autouse=True)
+def _own_main_module(monkeypatch):
+    """Streamlit's AppTest leaves its script as `__main__`, which a spawned process would run."""
+    monkeypatch.setitem(sys.modules, "__main__", _MAIN)
 
 
 # Not for the whole session: Playwright holds the thread's event loop while it is open.

@@ -87,8 +87,8 @@ def test_a_failed_back_test_a_restart_and_a_stranger(start_server, visit, tmp_pa
     press(page, "Saved plans")
     expect(page.get_by_text("· 12 of 12 items")).to_have_count(2)
 
-    # Through a proxy, the server is shared, and each browser has a folder of its own.
-    page.context.set_extra_http_headers({"X-Forwarded-For": "127.0.0.1"})
+    # Any browser but the owner's has a folder of its own.
+    page.context.clear_cookies()
     page.goto(address)
     says(page, "None of your saved plans is at this address")
     press(page, "Saved plans")

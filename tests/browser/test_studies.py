@@ -130,7 +130,7 @@ def test_a_job_outlives_a_refresh_and_a_study_its_server(visit, tmp_path):
         expect(page.get_by_role("button", name="Resume pass")).to_be_enabled()
         page.get_by_label("Exact loss limit").fill("3")
         page.keyboard.press("Enter")
-        expect(page.get_by_test_id("stSlider")).to_contain_text("3%")
+        expect(page.get_by_test_id("stSlider").filter(has_text="3%")).to_be_visible()
         page.goto("about:blank")
     with serve(command, data=data) as server:
         another = visit(f"{server.url}/?{untouched}")
