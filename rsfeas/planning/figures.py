@@ -23,14 +23,15 @@ class Figures(Settings):
     periods_short: float
     """Their share."""
     measure: float
-    """What the limit is on. For a stockout, that is its chance from low stock."""
+    """What the limit is on: for a stockout, its chance from low stock, or from either start."""
 
 
-def figures_of(runs: Outputs, service: str = "stockout") -> Figures:
+def figures_of(runs: Outputs, service: str = "stockout", counted: str = FROM_LOW) -> Figures:
+    """`counted` is the output that a limit on stockouts is on."""
     cost, met, demanded, stock, orders = (float(runs[name].mean()) for name in OUTPUTS)
     fill_rate = met / demanded if demanded else 1.0
     chance, periods = (runs["stockout_periods"] > 0).mean(), runs["stockout_share"].mean()
-    from_low = (runs[FROM_LOW] > 0).mean() if FROM_LOW in runs else chance
+    limited = (runs[counted] > 0).mean() if counted in runs else chance
     return Figures(
         cost=cost,
         average_stock=stock,
@@ -39,7 +40,7 @@ def figures_of(runs: Outputs, service: str = "stockout") -> Figures:
         fill_rate=fill_rate,
         stockout_chance=chance,
         periods_short=periods,
-        measure={"stockout": from_low, "fill": fill_rate, "periods": periods}[service],
+        measure={"stockout": limited, "fill": fill_rate, "periods": periods}[service],
     )
 
 

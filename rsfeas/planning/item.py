@@ -211,9 +211,9 @@ def _run_every_policy(study: Study) -> None:
 
 def _estimates(study: Study, policies: list[Any], terms: Terms) -> dict[Any, Figures]:
     _run_every_policy(study)
-    model = _model(study)
+    model, counted = _model(study), study.settings.constraints[terms.service].output
     return {
-        name: figures_of(runs_so_far(study, model.spec, model.index(name)), terms.service)
+        name: figures_of(runs_so_far(study, model.spec, model.index(name)), terms.service, counted)
         for name in {*policies} - {None}
     }
 

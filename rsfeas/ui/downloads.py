@@ -1,6 +1,8 @@
 """A button that hands the user a file."""
 
+import io
 from collections.abc import Callable
+from typing import IO
 
 import streamlit as st
 
@@ -18,3 +20,10 @@ def button(label: str, name: str, data: str | Callable[[], bytes], key: str | No
     """A function is called only on a click, which does not redraw the page."""
     media_type = _MEDIA_TYPES[name.rpartition(".")[2]]
     st.download_button(label, data, name, media_type, key=key, on_click="ignore")
+
+
+def saved(save: Callable[[IO[bytes]], None]) -> bytes:
+    """The file that `save` writes."""
+    file = io.BytesIO()
+    save(file)
+    return file.getvalue()

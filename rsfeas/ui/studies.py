@@ -1,6 +1,5 @@
 """The studies control on every page: the open study's name, and behind it the saved ones."""
 
-import io
 import re
 import time
 from collections.abc import Callable
@@ -10,7 +9,7 @@ import streamlit as st
 from rsfeas.core.choices import METHODS
 from rsfeas.models.loading import SELECTION_KINDS
 from rsfeas.study.library import Entry
-from rsfeas.ui import downloads, launch, refusals, session, visitors
+from rsfeas.ui import downloads, launch, refusals, session, visitors, widgets
 from rsfeas.ui.open_studies import Opened
 from rsfeas.ui.search import running
 from rsfeas.ui.workspace import Workspace
@@ -21,7 +20,7 @@ WATCH_SECONDS = 3.0
 _LISTED_AT_FIRST = 20
 _ABOUT_SYSTEMS = ("Walks", "Select", "Review")
 _PANEL, _NAME, _DELETING = "studies", "studies:name", "studies:deleting"
-_DOWNLOAD, _UPLOADS, _ALL = "studies:download", "studies:uploads", "studies:all"
+_DOWNLOAD, _ALL = "studies:download", "studies:all"
 _ANNOUNCED = "studies:announced"
 
 
@@ -124,10 +123,14 @@ def _open_study(opened: Opened) -> None:
     with st.container(horizontal=True):
         st.button("New study", on_click=_guarded(session.open_new))
         stem = re.sub(r"[\W_]+", "-", workspace.name[:LONGEST_NAME]).strip("-") or "study"
-        downloads.button("Download study", f"{stem}.rsfeas", lambda: _file_of(workspace), _DOWNLOAD)
-    # A new key empties the box once its file has been dealt with.
-    key = f"studies:upload:{st.session_state.get(_UPLOADS, 0)}"
-    st.file_uploader("Open a study file", key=key, on_change=_guarded(_upload, key))
+        downloads.button(
+            "Download study",
+            f"{stem}.rsfeas",
+            lambda: downloads.saved(workspace.study.save),
+            _DOWNLOAD,
+        )
+    upload = widgets.emptied_uploader("studies:upload", _guarded(session.open_file))
+    st.file_uploader("Open a study file", **upload)
     refusals.show(_PANEL)
 
 
@@ -188,13 +191,13 @@ def _summary(entry: Entry) -> str:
 
 def _guarded(
     action: Callable[..., None], *args: str, then_close: bool = True
-) -> Callable[[], None]:
+) -> Callable[..., None]:
     """A refusal is explained in the panel, and the open study stays as it was."""
 
     @refusals.kept(_PANEL)
-    def callback() -> None:
+    def callback(*more: object) -> None:
         st.session_state[_DELETING] = None
-        action(*args)
+        action(*args, *more)
         st.session_state[_PANEL] = not then_close
 
     return callback
@@ -209,15 +212,3 @@ def _rename(opened: Opened) -> None:
     opened.saver.flush(notes_only=opened.workspace.busy)
     opened.is_named = False
     st.session_state[_PANEL] = True  # With another label, the panel would start closed.
-
-
-def _upload(key: str) -> None:
-    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
-    if (file := st.session_state[key]) is not None:
-        session.open_file(file)
-
-
-def _file_of(workspace: Workspace) -> bytes:
-    file = io.BytesIO()
-    workspace.study.save(file)
-    return file.getvalue()

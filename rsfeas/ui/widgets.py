@@ -30,3 +30,16 @@ def bound(stem: str, value: object, change: Callable[[Any], object]) -> dict[str
             change(state[key])
 
     return {"key": key, "on_change": on_change}
+
+
+def emptied_uploader(stem: str, take: Callable[[Any], object]) -> dict[str, Any]:
+    """The `key` and `on_change` of an uploader that is empty again once `take` has had its file."""
+    state, uploads = st.session_state, f"uploads:{stem}"
+    key = f"{stem}:{state.get(uploads, 0)}"
+
+    def on_change() -> None:
+        state[uploads] = state.get(uploads, 0) + 1
+        if state[key] is not None:
+            take(state[key])
+
+    return {"key": key, "on_change": on_change}

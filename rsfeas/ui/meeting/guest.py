@@ -34,6 +34,8 @@ def page() -> None:
     if invitation is None or invitation.study not in invitation.library:
         st.subheader("This link no longer works.", anchor=False)
         st.markdown(WITHDRAWN)
+        if session.entries():
+            st.markdown("Any copy that you took is still among [your own studies](./).")
         return
     room, tab = _room(invitation), session.tab()
     # Not the same in any two studies, so a file that is passed on does not link a guest's names.

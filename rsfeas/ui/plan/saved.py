@@ -1,6 +1,5 @@
 """The plans control: the open plan's name and file, and the saved ones."""
 
-import io
 import re
 import time
 from collections.abc import Callable
@@ -10,13 +9,13 @@ import streamlit as st
 from rsfeas.criteria import percent
 from rsfeas.planning.plan_file import MAX_UNPACKED_BYTES, SUFFIX
 from rsfeas.planning.whole_plan import Plan
-from rsfeas.ui import downloads, refusals
+from rsfeas.ui import downloads, refusals, widgets
 from rsfeas.ui.plan import open_plans
 from rsfeas.ui.plan.open_plans import OpenPlan, Saved
 from rsfeas.ui.studies import LONGEST_NAME
 from rsfeas.wording import text
 
-_PANEL, _NAME, _DELETING, _UPLOADS = "plans", "plans:name", "plans:deleting", "plans:uploads"
+_PANEL, _NAME, _DELETING = "plans", "plans:name", "plans:deleting"
 
 
 def control(opened: OpenPlan | None) -> None:
@@ -34,12 +33,11 @@ def control(opened: OpenPlan | None) -> None:
                 "Name", key=_NAME, max_chars=LONGEST_NAME, on_change=_rename, args=(opened,)
             )
             name = f"{file_stem(opened.plan)}{SUFFIX}"
-            downloads.button("Download plan file", name, lambda: _file_of(opened.plan))
-        # A new key empties the box once its file has been dealt with.
-        key = f"plans:upload:{st.session_state.get(_UPLOADS, 0)}"
-        size = MAX_UNPACKED_BYTES // 10**7
+            downloads.button("Download plan file", name, lambda: downloads.saved(opened.plan.save))
         st.file_uploader(
-            "Open a plan file", key=key, on_change=_guarded(_upload, key), max_upload_size=size
+            "Open a plan file",
+            max_upload_size=MAX_UNPACKED_BYTES // 10**7,
+            **widgets.emptied_uploader("plans:upload", _guarded(open_plans.open_file)),
         )
         refusals.show(_PANEL)
         st.caption("Plans are saved as they run, where your studies are.")
@@ -78,12 +76,12 @@ def _row(one: Saved, is_open: bool) -> None:
 
 
 def _guarded(
-    action: Callable[[str], None], key: str, then_close: bool = True
-) -> Callable[[], None]:
+    action: Callable[..., None], *args: str, then_close: bool = True
+) -> Callable[..., None]:
     @refusals.kept(_PANEL)
-    def callback() -> None:
+    def callback(*more: object) -> None:
         _deleting(None)
-        action(key)
+        action(*args, *more)
         st.session_state[_PANEL] = not then_close
 
     return callback
@@ -96,15 +94,3 @@ def _deleting(id: str | None) -> None:
 def _rename(opened: OpenPlan) -> None:
     opened.plan.name = " ".join(st.session_state[_NAME].split()) or opened.plan.name
     opened.save()
-
-
-def _upload(key: str) -> None:
-    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
-    if (file := st.session_state[key]) is not None:
-        open_plans.open_file(file)
-
-
-def _file_of(plan: Plan) -> bytes:
-    file = io.BytesIO()
-    plan.save(file)
-    return file.getvalue()

@@ -200,6 +200,10 @@ def _form(workspace: Workspace, edited: str) -> None:
             st.text_area, "Note", "note", position.note, height=68, max_chars=notes.LONGEST_NOTE
         )
         with st.container():
+            if position.guest:
+                st.caption(
+                    "The guest who submitted this can read it, note and all, and replace it."
+                )
             refusals.show(POSITION)
         with st.container(horizontal=True):
             st.button("Save position", type="primary", on_click=save)
