@@ -211,8 +211,7 @@ class Workspace(JobHolder):
     def set_currency(self, currency: str, outputs: list[str] | None = None) -> None:
         """As `Study.in_currency`."""
         self.require_idle()
-        with self._noting:  # Or a position that a guest submits meanwhile would be lost.
-            self.replace_study(self.study.in_currency(currency, outputs))
+        self.replace_study(self.study.in_currency(currency, outputs))
 
     def give_way(self, seconds: float = _STOP_SECONDS) -> None:
         """Stop an unasked job, and wait so long for it."""
