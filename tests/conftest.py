@@ -1,6 +1,5 @@
 """Fixtures for browser tests, and a data folder that keeps every test out of the user's own."""
 
-import os
 import sys
 from contextlib import ExitStack
 
@@ -63,8 +62,3 @@ def page(server, visit):
     logged = len(server.output())
     yield visit(server.url)
     print(server.output()[logged:])  # pytest shows it if the test fails
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since a browser test spends much of its time waiting."""
-    return (os.cpu_count() or 1) + 1
