@@ -22,7 +22,6 @@ from rsfeas.wording import sentences
 from rsfeas.wording.text import capital
 
 _MOST_VALUES = 8
-"""The note of the sliders that an applied position left without a limit."""
 
 
 def limits_of(study: StudyView, given: Limits | None) -> dict[str, float]:

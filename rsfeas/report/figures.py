@@ -57,7 +57,7 @@ def other_charts(study: StudyView, here: Outcome) -> list[Chart]:
         )
         key = "A pale area is only the best estimate among those cleared so far."
         charts.append(_chart(title, [key, *words] if by_cheapest else words, figure))
-    pick = here.pick.best if here.pick and here.certified else None
+    pick = here.certified_pick
     if needs_cost_risk(study):
         every = cost_risk_chart(study, here.answer, next(iter(limits)), pick=pick, height=_HEIGHT)
     else:

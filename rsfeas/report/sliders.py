@@ -99,8 +99,7 @@ def _settled(
     """
     values = steps.meeting_steps(study, name, *marks)
     line = limit_map(study, {name: values}, limits)
-    is_open = line.pick_open if study.settings.objective else line.undecided > 0
-    settled = {limits[name], *values[~is_open[0]].tolist()}
+    settled = {limits[name], *values[~line.is_open[0]].tolist()}
     for past in study.passes:
         if past.ending == "finished":
             settled.update(notes.noted_thresholds(study, past.thresholds)[name])

@@ -29,6 +29,10 @@ class Outcome:
         return bool(self.pick and self.pick.certified)
 
     @property
+    def certified_pick(self) -> str | None:
+        return str(self.pick.best) if self.pick and self.pick.certified else None
+
+    @property
     def is_open(self) -> bool:
         return bool(self.answer.undecided or (self.pick and self.pick.status == "undecided"))
 

@@ -38,7 +38,7 @@ def subject(study: StudyView, here: comparison.Outcome) -> Subject | None:
     if decided and decided.system in model.names:
         assert decided.system is not None
         return Subject(decided.system, decided.limits or limits, DECIDED)
-    pick = str(here.pick.best) if here.pick and here.certified else None
+    pick = here.certified_pick
     if (chosen := study.notes.get(CHOSEN)) in model.names and chosen != pick:
         return Subject(chosen, limits, SELECTED)
     return None if pick is None else Subject(pick, limits, PICKED)

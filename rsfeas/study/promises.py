@@ -23,7 +23,7 @@ def guarantee(
 ) -> Guarantee:
     proven = footing.is_proven(assumed)
     # Other constraints, other thresholds of a mean, and MPB's later passes may rest on more.
-    whole = len(asked) == len(settings.constraints) and not settings.method.startswith("mpb")
+    whole = len(asked) == len(settings.constraints) and not settings.is_mpb
     scope = "study" if whole and proven else "answer"
     claim = f"With {percent(settings.confidence)} confidence, no verdict in this {scope} is wrong."
     words = f"{claim} {footing.basis_words(assumed)}"

@@ -279,7 +279,7 @@ class PassRunner(StudyView):
             self.evidence.begin_pass(number, listed, stored)
             covered = self.evidence.guarantee(asked, picking=kind == "best").covered
             # Relaxing tries thresholds beyond those asked, which MPB does not cover.
-            covered &= not (kind == "relax" and self.settings.method.startswith("mpb"))
+            covered &= not (kind == "relax" and self.settings.is_mpb)
             added = {name: values for name, values in fresh.items() if values}
             reused = self.replications
             self.stored_before.append(stored)

@@ -96,6 +96,10 @@ class Settings:
         return 1 - self.confidence
 
     @property
+    def is_mpb(self) -> bool:
+        return self.method.startswith("mpb")
+
+    @property
     def criteria(self) -> list[Constraint | Objective]:
         return [*self.constraints.values(), *([self.objective] if self.objective else [])]
 

@@ -111,18 +111,18 @@ def _follower(workspace: Workspace) -> Callable[[], None]:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def watch(job: Job, draw_results: Callable[[], None] = lambda: None) -> None:
+def watch(job: Job, draw_results: Callable[[], None] = lambda: None, stop: str = "Stop") -> None:
     """Poll a running job, and redraw the whole page when it ends."""
     if not job.running:
         st.rerun()
     share, words = job.progress()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.progress(share, text.markdown(words))
-        stop_button(job)
+        stop_button(job, stop)
     draw_results()
 
 
-def stop_button(job: Job) -> None:
-    label = "Stopping…" if job.stopping else "Stop"
+def stop_button(job: Job, stop: str = "Stop") -> None:
+    label = "Stopping…" if job.stopping else stop
     # One job may end, and the next start, while a page is being drawn.
     st.button(label, f"stop_job_{id(job)}", on_click=job.stop, disabled=job.stopping)

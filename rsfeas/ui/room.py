@@ -150,7 +150,7 @@ class Room:
         if not study.model.runnable:
             return "The runs come from a table, so only the chair can add more."
         # MPB covers only its first pass's thresholds, so every pass is the chair's to choose.
-        if not invitation.allowance or study.settings.method.startswith("mpb"):
+        if not invitation.allowance or study.settings.is_mpb:
             return "Only the chair can simulate more. Submit these limits as your position."
         if study.spent or (job and job.error):
             return "The last run did not finish, and the chair must see to it first."
@@ -230,8 +230,7 @@ class Room:
     def _answer(self, _moment: object, items: tuple[tuple[str, float], ...]) -> Answer:
         study, limits = self.workspace.study.snapshot(), dict(items)
         found = comparison.outcome(study, Position("", limits))
-        pick = found.pick.best if found.pick and found.certified else None
-        chart = verdict_map(study.model, found.answer, pick=pick)
+        chart = verdict_map(study.model, found.answer, pick=found.certified_pick)
         more = int(study.forecast(limits).sum()) if found.answer.undecided else 0
         return Answer(found, comparison.choice_words(study, found), chart, more)
 

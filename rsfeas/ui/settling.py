@@ -9,7 +9,6 @@ from rsfeas.ui import actions, widgets
 from rsfeas.ui.jobs import QUICK_SECONDS
 from rsfeas.ui.workspace import SETTLE_UNASKED, UNASKED_SECONDS, Workspace
 
-NOTE = SETTLE_UNASKED
 LABEL = "Settle as I move the limits"
 _REST_SECONDS = 0.25
 """How long the sliders must rest first, so that the map is redrawn before anything competes."""
@@ -20,7 +19,7 @@ _QUICK_MODEL_SECONDS = UNASKED_SECONDS / 1000
 def is_on(workspace: Workspace) -> bool:
     """As the switch was left, or else whether the model is quick."""
     study, each = workspace.study, workspace.seconds_a_replication
-    if isinstance(noted := study.notes.get(NOTE), bool):
+    if isinstance(noted := study.notes.get(SETTLE_UNASKED), bool):
         return noted
     return study.model.cheap or (each is not None and each <= _QUICK_MODEL_SECONDS)
 
@@ -36,7 +35,7 @@ def switch(workspace: Workspace) -> None:
         LABEL,
         is_on(workspace),
         help=words,
-        **widgets.bound(NOTE, is_on(workspace), partial(workspace.note, NOTE)),
+        **widgets.bound(SETTLE_UNASKED, is_on(workspace), partial(workspace.note, SETTLE_UNASKED)),
     )
 
 
@@ -91,7 +90,7 @@ def expected(workspace: Workspace) -> int | None:
 def _is_offered(workspace: Workspace) -> bool:
     """A table's rows are all read by its first pass, and MPB covers no later one."""
     study = workspace.study
-    if study.read_only or not study.model.runnable or study.settings.method.startswith("mpb"):
+    if study.read_only or not study.model.runnable or study.settings.is_mpb:
         return False
     return any(past.ending == "finished" for past in study.passes)
 

@@ -278,7 +278,7 @@ class Workspace(JobHolder):
         """Whether `more` replications may be made unasked: within `seconds`, and the budget."""
         study, model = self.study, self.study.model
         # MPB covers only its first pass's thresholds, so every pass is the user's to choose.
-        if self.out_of_runs or study.settings.method.startswith("mpb"):
+        if self.out_of_runs or study.settings.is_mpb:
             return False
         if model.available is not None:
             # A pass reads every row. Once seen, they cover no other question, and none are fresh.

@@ -18,6 +18,11 @@ def markdown(value: object) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", _FOUND_LATER.sub(rf"\g<0>{WORD_JOINER}", line))
 
 
+def distinct(headings: list[str]) -> list[str]:
+    """Two headings may read alike, and a table's columns may not have one name."""
+    return [name + WORD_JOINER * headings[:at].count(name) for at, name in enumerate(headings)]
+
+
 def plotly(value: object) -> str:
     """For Plotly's titles, ticks, legends, annotations and hover templates."""
     return html.escape(str(value), quote=False).replace("%{", "&#37;{")

@@ -7,9 +7,9 @@ from streamlit.testing.v1 import AppTest
 import rsfeas
 from rsfeas.core.paths import DASHBOARD
 from rsfeas.models.known import KnownModel
-from rsfeas.ui import session, settling
+from rsfeas.ui import session
 from rsfeas.ui.review import what_if
-from rsfeas.ui.workspace import Workspace
+from rsfeas.ui.workspace import SETTLE_UNASKED, Workspace
 
 LIMITS = {"overrun": 0.05, "stockout": 0.05}
 
@@ -105,7 +105,7 @@ def review(monkeypatch):
         if limits:
             workspace.set_limits(limits)
         if not unasked:
-            workspace.note(settling.NOTE, False)
+            workspace.note(SETTLE_UNASKED, False)
         monkeypatch.setattr(session, "workspace", lambda: workspace)
         return Review(workspace).run()
 

@@ -7,7 +7,7 @@ import pytest
 import rsfeas
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.ui import actions, launch, revising, settling
-from rsfeas.ui.workspace import TIME_BUDGET
+from rsfeas.ui.workspace import SETTLE_UNASKED, TIME_BUDGET
 from rsfeas.wording import policies, sentences
 from tests.ui.test_search_page import Explore, launched  # noqa: F401
 
@@ -274,7 +274,7 @@ def test_nothing_runs_unasked_that_is_uncovered_stopped_or_dear(page, why):
     if why == "seen":
         workspace.replace_study(workspace.study.revised(confidence=0.9))
         page.click("Run pass")
-    workspace.note(settling.NOTE, True)
+    workspace.note(SETTLE_UNASKED, True)
     move(page, stockout=0.2, overrun=0.2)
     if why == "dear":
         workspace.study.budget = 20_000

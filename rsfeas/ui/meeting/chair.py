@@ -9,6 +9,7 @@ from rsfeas.core.errors import InputError, require_readable
 from rsfeas.core.typed_numbers import number_text
 from rsfeas.study import invitations
 from rsfeas.study.invitations import Invitation, Kind
+from rsfeas.study.runner import MOST_BUDGET
 from rsfeas.ui import launch, number_boxes, refusals, tabs
 from rsfeas.ui.meeting.guest import URL_KEY
 from rsfeas.ui.open_studies import Opened
@@ -167,7 +168,7 @@ def _update(opened: Opened, invitation: Invitation) -> None:
 
 
 def _allow(invitation: Invitation, typed: str) -> None:
-    allowance = number_boxes.read("Budget", typed, whole=True, least=0, most=10**9)
+    allowance = number_boxes.read("Budget", typed, whole=True, least=0, most=MOST_BUDGET)
     require_readable(allowance)
     invitations.change(invitation.token, allowance=allowance)
 

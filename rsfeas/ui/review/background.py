@@ -12,7 +12,7 @@ from rsfeas.review.comparison import Outcome
 from rsfeas.review.price import Price, with_pair_held
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.ui import progress, settling, widgets
-from rsfeas.ui.workspace import Workspace
+from rsfeas.ui.workspace import SETTLE_UNASKED, Workspace
 from rsfeas.wording import sentences, text
 
 _LABEL, _SWITCH, _LOOKED = "Settling in the background", "review_background", "review_looked"
@@ -21,7 +21,7 @@ _LABEL, _SWITCH, _LOOKED = "Settling in the background", "review_background", "r
 def is_on(workspace: Workspace) -> bool:
     """Whether anything at all may be settled unasked."""
     study, limits = workspace.study, workspace.limits_in_force
-    if study.notes.get(settling.NOTE) is False or not workspace.is_quick(0):
+    if study.notes.get(SETTLE_UNASKED) is False or not workspace.is_quick(0):
         return False
     has_failed = bool(study.passes) and study.passes[-1].ending == "failed"
     picking = study.settings.objective is not None
@@ -36,10 +36,10 @@ def switch(workspace: Workspace) -> None:
         return
 
     def flip(is_wanted: bool) -> None:
-        workspace.note(settling.NOTE, is_wanted)
+        workspace.note(SETTLE_UNASKED, is_wanted)
         workspace.give_way()
 
-    is_wanted = study.notes.get(settling.NOTE) is not False
+    is_wanted = study.notes.get(SETTLE_UNASKED) is not False
     with st.container(horizontal=True, vertical_alignment="center"):
         st.toggle(
             settling.LABEL,

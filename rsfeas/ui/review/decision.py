@@ -78,7 +78,7 @@ def _note_form(workspace: Workspace, decided: Decision) -> None:
 def _new_form(workspace: Workspace, here: Outcome, is_replacing: bool) -> None:
     study, draft, limits = workspace.study, unsaved(workspace).draft(_NEW), here.position.limits
     cleared = [str(system) for system in here.answer.feasible]
-    pick = str(here.pick.best) if here.pick and here.certified else None
+    pick = here.certified_pick
     # A choice that is no longer cleared gives way to none, and never silently to the pick.
     chosen = draft.typed.get("system", pick)
     with st.container(border=True):

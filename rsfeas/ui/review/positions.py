@@ -69,8 +69,7 @@ def _side_by_side(workspace: Workspace, outcomes: list[Outcome]) -> None:
     else:
         heading = [" ", *(one.position.label for one in outcomes)]
         rows = comparison.rows(study, outcomes)
-    # Columns must have different names, even where two read alike.
-    names = [text.markdown(name) + text.WORD_JOINER * place for place, name in enumerate(heading)]
+    names = text.distinct([text.markdown(name) for name in heading])
     scrolls = len(outcomes) > _MOST_ROWS_IN_VIEW
     st.table(
         pd.DataFrame(rows, columns=names).map(text.markdown),

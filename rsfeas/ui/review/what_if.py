@@ -74,7 +74,7 @@ def section(workspace: Workspace, here: Outcome) -> None:
         if about.limits != here.answer.limits:
             status.caption("The limits here are those of the decision, not of the sliders.")
         rows = [list(map(_marked, row)) for row in summary.rows]
-        table.table(pd.DataFrame(rows[1:], columns=_distinct(rows[0])), hide_index=True)
+        table.table(pd.DataFrame(rows[1:], columns=text.distinct(rows[0])), hide_index=True)
         with breaking:
             _breaking_points(found)
             st.caption(text.markdown(f"{summary.terms} {summary.footnote}"))
@@ -109,7 +109,7 @@ def _get_results(
         start(unasked=True)
         is_running = True
     if runs.job and is_running:
-        _watch(runs.job)
+        progress.watch(runs.job, stop="Stop trying")
         return
     if runs.job and runs.job.error:
         st.error(text.markdown(runs.job.error))
@@ -121,7 +121,7 @@ def _get_results(
 
 def _start(workspace: Workspace, runs: _Runs, about: Subject, asked: object, unasked: bool) -> None:
     study, scenarios = workspace.study, what_if_notes.scenarios(workspace.study)
-    runs.reached = 0.0, ""
+    runs.reached = 0.0, "What if…"
 
     def work(stopped: Interrupt) -> None:
         due = time.monotonic() + _STILL_SECONDS
@@ -133,7 +133,7 @@ def _start(workspace: Workspace, runs: _Runs, about: Subject, asked: object, una
             return stopped() or (unasked and worked > _UNASKED_SECONDS)
 
         def reached(share: float, words: str) -> None:
-            runs.reached = share, words
+            runs.reached = share, f"What if: {words}…"
 
         found = what_if(
             study, about.policy, about.limits, scenarios, interrupt=interrupt, progress=reached
@@ -146,27 +146,11 @@ def _start(workspace: Workspace, runs: _Runs, about: Subject, asked: object, una
     runs.hold(Job(work, asked, lambda: runs.reached), wait=0)
 
 
-@st.fragment(run_every=progress.POLL_SECONDS)
-def _watch(job: Job) -> None:
-    """Unlike `progress.watch`, it can share a page with the workspace's job."""
-    share, words = job.progress()
-    if not job.running:
-        st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(share, text.markdown(f"What if: {words}…" if words else "What if…"))
-        st.button("Stop trying", on_click=job.stop, disabled=job.stopping)
-
-
 def _marked(cell: str) -> str:
     glyph, _, rest = cell.partition(" ")
     if glyph in _COLOURS:
         return f":{_COLOURS[glyph]}[{glyph}]&nbsp;{text.markdown(rest)}"
     return text.markdown(cell)
-
-
-def _distinct(headings: list[str]) -> list[str]:
-    """Two limits may read alike, and a table's columns may not."""
-    return [name + text.WORD_JOINER * headings[:at].count(name) for at, name in enumerate(headings)]
 
 
 def _breaking_points(found: WhatIf) -> None:
