@@ -196,10 +196,15 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     page.mouse.down()
     page.mouse.move(*on_map(page, 0.98, 0.98), steps=4)
     page.mouse.up()
-    outline = "plot => plot.layout.shapes[0].x1 - plot.layout.shapes[0].x0"
+    outline = "({layout: {shapes: [box]}}) => [box.x1 - box.x0, box.y1 - box.y0]"
     expect(page.get_by_text("Click it to set your limits")).to_be_visible()
     harness.idle(page)
-    assert page.locator(".js-plotly-plot").first.evaluate(outline) == 3  # 35%, 40% and 50%
+    assert page.locator(".js-plotly-plot").first.evaluate(outline) == [3, 3]
+    settled(page, "Settle this region")
+    press(page, "Study:")
+    drawn = {"overrun": [0.35, 0.4, 0.5], "stockout": [0.35, 0.4, 0.5]}
+    study = rsfeas.Study.load(download(page, "Download study", tmp_path))
+    assert not rsfeas.limit_map(study, drawn).undecided.any()
 
 
 def test_one_limit_on_a_mean_with_names_that_look_like_markup(

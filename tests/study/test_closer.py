@@ -142,6 +142,8 @@ def test_an_unasked_look_gives_way(by):
     else:
         workspace.set_limits({"late": 0.1})
     assert unasked.stopping
+    unasked.wait(10)
+    assert not unasked.running
 
 
 def test_the_narrowed_band_is_decided_in_bounded_time():
