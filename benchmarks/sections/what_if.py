@@ -3,8 +3,8 @@
 The exact model has two periods of Poisson demand and one base stock, so its chance of a stockout
 and its cost have a closed form in every scenario. A what-if is wrong if any "holds" or "breaks" in
 its table or among its steps is. In the second case each limit is exactly the truth of one step.
-Times are of the processor, for the pick
-at the sample's own limits and the usual scenarios, and leave out compilation.
+Times are of the processor, for the pick at the sample's own limits and the usual scenarios, and
+leave out compilation.
 """
 
 import time
