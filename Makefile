@@ -11,6 +11,8 @@ run: .venv/installed
 
 # Tests and benchmarks already use every core, so threads inside NumPy only get in their way.
 test quick benchmark: export OPENBLAS_NUM_THREADS = 1
+# They start many Pythons, each of which would otherwise compile the source again.
+test quick benchmark: export PYTHONDONTWRITEBYTECODE =
 
 test: chromium
 	$(PYTEST) $(ARGS)
