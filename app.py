@@ -30,7 +30,8 @@ def main() -> None:
             st.navigation([st.Page(guest.page, title="Meeting")], position="hidden").run()
     except RsfeasError as error:
         show_error(error)
-    warm_up.compiling()
+    finally:  # A page may stop the script.
+        warm_up.compiling()
 
 
 def dashboard() -> None:

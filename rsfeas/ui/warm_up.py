@@ -23,18 +23,22 @@ def compiling() -> None:
 
 
 def _rehearse() -> None:
-    _first_worker()
+    _for_own_model()
     _small_pass()
     _small_plan()
 
 
-def _first_worker() -> None:
-    """Where later workers are copies of one process, that takes a second or two to start."""
+def _for_own_model() -> None:
+    """A Python model's first worker takes a second to start, and a search's first draw half one."""
+    from rsfeas.models.range_model import RangeModel
     from rsfeas.sampling import forking
     from rsfeas.ui import launch, samples
 
-    if not samples.first_model(launch.options.model).cheap:
+    model = samples.first_model(launch.options.model)
+    if not model.cheap:
         forking.prepare()
+    if isinstance(model, RangeModel):
+        importlib.import_module("scipy.stats.qmc")
 
 
 def _small_pass() -> None:
