@@ -13,11 +13,11 @@ from tests.browser import harness
 from tests.browser.test_guests import invite
 
 
-def open_review(page: Page, path: Path, pattern: str, watch: Stopwatch) -> None:
+def open_review(page: Page, path: Path, pattern: str, watch: Stopwatch, ended: bool = True) -> None:
     answer_on_page(page, path)
     with watch:
         page.get_by_test_id("stTopNavLink").filter(has_text="Review").first.click()
-        until(page, pattern)
+        until(page, pattern, ended=ended)
 
 
 def answer_in_review(page: Page, path: Path, words: str, button: str, watch: Stopwatch) -> None:
@@ -41,6 +41,10 @@ def price_by_api(path: Path, watch: Stopwatch) -> None:
 
 
 def price_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
+    open_review(page, path, "Going from", watch, ended=False)
+
+
+def settled_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
     answer_in_review(page, path, "Going from", "Settle the price", watch)
 
 
@@ -80,6 +84,7 @@ def guest_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
 TASKS = {
     "guest": Task("A guest's link, to the answer", shops(), None, guest_on_page),
     "price": Task("Review, to the price of caution", shops(), price_by_api, price_on_page),
+    "settled": Task("Review, to the end of its settling", shops(), None, settled_on_page),
     "what_if": Task(
         "Review, to the what-if",
         shops(),

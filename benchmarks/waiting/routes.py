@@ -14,10 +14,10 @@ from playwright.sync_api import Browser, Page
 from tests.browser import harness
 
 RSFEAS = [sys.executable, "-m", "rsfeas"]
-_SHOWN = """(pattern) => {
+_SHOWN = """([pattern, ended]) => {
   const main = document.querySelector('[data-testid="stMain"]');
   const running = [...document.querySelectorAll('button')].some(one => one.textContent === 'Stop');
-  return main && !running && new RegExp(pattern).test(main.textContent);
+  return main && !(ended && running) && new RegExp(pattern).test(main.textContent);
 }"""
 
 
@@ -85,9 +85,9 @@ def _dashboard(browser: Browser, model: list[Path]) -> Iterator[Page]:
         yield page
 
 
-def until(page: Page, pattern: str) -> None:
-    """Wait until the page says this and no job is running. Playwright's own waits poll slowly."""
-    page.wait_for_function(_SHOWN, arg=pattern, polling=25)
+def until(page: Page, pattern: str, *, ended: bool = True) -> None:
+    """Wait until the page says this, and its job has `ended`. Playwright's waits poll slowly."""
+    page.wait_for_function(_SHOWN, arg=[pattern, ended], polling=25)
 
 
 def press(page: Page, button: str, pattern: str, watch: Stopwatch) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from rsfeas.core.compiled import Floats
@@ -42,36 +43,56 @@ def settle_agenda(
     agenda: Agenda,
     is_quick: IsQuick,
     interrupt: Interrupt,
-    before_price: Callable[[], None] = lambda: None,
+    before_price: Callable[[], None],
+    after_price: Callable[[], None],
 ) -> None:
-    """Run each stage with which all the new replications are still forecast to be quick."""
+    """Run each stage with which all the new replications are still forecast to be quick.
+
+    The answer and its price need only be quick by themselves, so that none is left reopened.
+    """
     start = study.replications
 
     def fits(more: int) -> bool:
         return is_quick(study.replications - start + more)
 
-    for _ in range(_MOST_ROUNDS):
-        before = study.replications
-        for stage in stages(study, agenda, fits, before_price):
+    def run(some: Iterator[Stage]) -> bool:
+        for stage in some:
             if interrupt():
-                return
+                return False
             stage.run(interrupt=interrupt)
             if study.passes[-1].ending != "finished":
-                return
-        if study.replications == before:
+                return False
+        return True
+
+    for _ in range(_MOST_ROUNDS):
+        before = study.replications
+        if not run(_leading(study, agenda.limits, is_quick, before_price)):
+            return
+        after_price()
+        if not run(_following(study, agenda, fits)) or study.replications == before:
             return
 
 
-def stages(
-    study: Study, agenda: Agenda, fits: IsQuick, before_price: Callable[[], None] = lambda: None
+def first_stage(study: Study, agenda: Agenda, is_quick: IsQuick) -> Stage | None:
+    leading = _leading(study, agenda.limits, is_quick, lambda: None)
+    return next(chain(leading, _following(study, agenda, is_quick)), None)
+
+
+def _leading(
+    study: Study, limits: dict[str, float], fits: IsQuick, before_price: Callable[[], None]
 ) -> Iterator[Stage]:
-    """Those that are open and fit. Each is worked out on what the earlier ones left."""
-    limits = agenda.limits
+    """The answer and its price. Each stage is worked out on what the earlier ones left."""
     yield from _answers(study, [limits], fits)
+    if study.counts.all():  # Any other forecast would be a guess.
+        before_price()
+        yield from _while_open(study, lambda: noted_price(study, limits).open_ends, fits)
+
+
+def _following(study: Study, agenda: Agenda, fits: IsQuick) -> Iterator[Stage]:
+    """The positions, the rest of the price's line, and the map."""
+    limits = agenda.limits
     if not study.counts.all():
-        return  # Any other forecast would be a guess.
-    before_price()
-    yield from _while_open(study, lambda: noted_price(study, limits).open_ends, fits)
+        return
     yield from _answers(study, notes.questions(study), fits)
     yield from _while_open(study, lambda: noted_price(study, limits).open_questions, fits)
     whole = {name: steps.meeting_steps(study, name, limits[name]) for name in agenda.axes}

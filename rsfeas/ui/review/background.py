@@ -1,5 +1,6 @@
 """Review opens answered: what it shows is settled with no click, where that is quick."""
 
+import threading
 from functools import partial
 
 import streamlit as st
@@ -7,11 +8,12 @@ import streamlit as st
 from rsfeas.criteria import percent
 from rsfeas.planning.recommendation import steady_estimates
 from rsfeas.review import notes
-from rsfeas.review.agenda import Agenda, settle_agenda, stages
+from rsfeas.review.agenda import Agenda, first_stage, settle_agenda
 from rsfeas.review.comparison import Outcome
 from rsfeas.review.price import Price, with_pair_held
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.ui import progress, settling, widgets
+from rsfeas.ui.jobs import QUICK_SECONDS
 from rsfeas.ui.workspace import SETTLE_UNASKED, Workspace
 from rsfeas.wording import sentences, text
 
@@ -83,15 +85,17 @@ def start_if_due(workspace: Workspace, agenda: Agenda, price: Price) -> None:
     looked = question, study.identity, study.replications, study.budget
     if workspace.was_tried(question) or st.session_state.get(_LOOKED) == looked:
         return
-    if first := next(stages(study, agenda, workspace.is_quick), None):
-        _start(workspace, agenda, question, first.more)
+    if first := first_stage(study, agenda, workspace.is_quick):
+        _start(workspace, agenda, question, first.more, price.is_answered)
     else:
         st.session_state[_LOOKED] = looked
 
 
-def _start(workspace: Workspace, agenda: Agenda, question: str, more: int) -> None:
+def _start(
+    workspace: Workspace, agenda: Agenda, question: str, more: int, shows_price: bool
+) -> None:
     study, limits = workspace.study, agenda.limits
-    held = partial(with_pair_held, study, limits)
+    held, is_priced = partial(with_pair_held, study, limits), threading.Event()
 
     def work(interrupt: Interrupt) -> None:
         workspace.remember_pick(limits)
@@ -101,10 +105,18 @@ def _start(workspace: Workspace, agenda: Agenda, question: str, more: int) -> No
             workspace.is_quick,
             interrupt,
             before_price=lambda: workspace.change_note(notes.PRICE, held),
+            after_price=is_priced.set,
         )
         if not interrupt():
             steady_estimates(study, limits, interrupt)
 
+    def show_price() -> None:
+        """The rest of the map may take seconds more."""
+        if is_priced.is_set() and not shows_price:
+            workspace.remember_pick(limits)
+            st.rerun()
+
     if workspace.start_once(question, _LABEL, work, more):
         assert workspace.job is not None
-        progress.watch(workspace.job)
+        workspace.job.wait(QUICK_SECONDS)
+        progress.watch(workspace.job, show_price)
