@@ -7,7 +7,6 @@ import numpy as np
 
 from rsfeas.charts import svg, theme
 from rsfeas.charts.figures import stretches
-from rsfeas.charts.verdict_map import upright
 from rsfeas.core import round_numbers
 from rsfeas.core.compiled import Flags, Floats
 from rsfeas.criteria import amount
@@ -74,10 +73,10 @@ def search_map(now: SearchSnapshot, x: str, y: str, height: int = 330) -> str:
         breach = np.where(is_near, grid.predicted.breach, np.nan)
         shapes += _area(breach <= 0, breach > 0, across.cell_edges(grid.x), up.cell_edges(grid.y))
     shapes += _dots(across(tried.settings[x]), up(tried.settings[y]), tried.round == now.rounds)
-    parts = [_stretched(shapes), _frame(), _best(across([best[x]])[0], up([best[y]])[0], best)]
+    parts = [svg.stretched(shapes), _frame(), _best(across([best[x]])[0], up([best[y]])[0], best)]
     parts += [svg.label(words, at, 100, dy=16) for words, at in across.ticks(6)]
     parts += [svg.label(words, 0, at, -5, 4, "end") for words, at in up.ticks(6)]
-    parts += [svg.label(text.short(x, 44), 50, 100, dy=36), upright(text.short(y, 44), 54)]
+    parts += [svg.label(text.short(x, 44), 50, 100, dy=36), svg.upright(text.short(y, 44), 54)]
     return svg.plot(parts, f"Designs tried, by {x} and {y}", height, (8, 42, 66))
 
 
@@ -95,7 +94,7 @@ def search_strips(now: SearchSnapshot) -> str:
             breach = np.where(_is_near(now, name, values), predicted.breach, np.nan)[None]
             shapes += _area(breach <= 0, breach > 0, across.cell_edges(values), np.array([0, 100]))
         shapes += _dots(across(tried.settings[name]), depth, tried.round == now.rounds, 3)
-        parts = [_stretched(shapes), _frame(), _best(across([best[name]])[0], 80, best)]
+        parts = [svg.stretched(shapes), _frame(), _best(across([best[name]])[0], 80, best)]
         parts += [svg.label(words, at, 100, dy=13) for words, at in across.ticks(5)]
         parts.append(svg.label(text.short(name, 13), 0, 50, -8, 4, "end", opacity="1"))
         strips.append(svg.plot(parts, f"Values of {name} tried", height, (4, 20, 88)))
@@ -138,12 +137,6 @@ def _strokes(moves: list[str], colour: str, width: float, opacity: float, part: 
     style = f'stroke="{colour}" stroke-width="{width}" opacity="{opacity}" stroke-linecap="round"'
     fixed = 'fill="none" vector-effect="non-scaling-stroke"'
     return f'<path data-part="{part}" d="{"".join(moves)}" {style} {fixed}/>'
-
-
-def _stretched(shapes: list[str]) -> str:
-    """Paths cannot be placed in percentages, so they are drawn on a square that is stretched."""
-    square = 'viewBox="0 0 100 100" preserveAspectRatio="none" style="overflow:visible"'
-    return f"<svg {square}>{''.join(shapes)}</svg>"
 
 
 def _frame() -> str:

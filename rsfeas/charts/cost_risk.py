@@ -7,10 +7,9 @@ import numpy as np
 
 from rsfeas.charts import svg, theme
 from rsfeas.charts.intervals import limit_scale
-from rsfeas.charts.verdict_map import RING_WORDS, marked, system_tip, upright
-from rsfeas.core import round_numbers
+from rsfeas.charts.verdict_map import RING_WORDS, marked, system_tip
 from rsfeas.core.compiled import Floats
-from rsfeas.criteria import Objective, amount
+from rsfeas.criteria import Objective
 from rsfeas.criteria.judge import VERDICT_NAMES
 from rsfeas.models.system_settings import varied_settings
 from rsfeas.review.costs import cost_words, estimate_title
@@ -19,8 +18,6 @@ from rsfeas.study import StudyView
 from rsfeas.study.results import Screening
 from rsfeas.wording import text
 from rsfeas.wording.sentences import VERDICT_WORDS
-
-_GRID = 'stroke="currentColor" opacity="0.12"'
 
 
 def needs_cost_risk(study: StudyView) -> bool:
@@ -50,18 +47,18 @@ def cost_risk_chart(
     known = np.isfinite(risks) & np.isfinite(costs)
     falling, ticks = limit_scale(constraint, risks[known], [limit])
     across = svg.Scale(falling.last, falling.first, falling.log)
-    down = _cost_scale(costs[known], objective.tolerance)
-    xs, ys = across(risks).tolist(), down(costs).tolist()
+    up = cost_axis(costs[known], objective)
+    xs, ys = across(risks).tolist(), up.scale(costs).tolist()
 
-    parts = list(_cost_axis(down, objective))
+    parts = list(up.parts())
     for tick in ticks:
-        parts.append(svg.line(across(tick), 0, across(tick), 100, _GRID))
+        parts.append(svg.line(across(tick), 0, across(tick), 100, svg.GRID))
         parts.append(svg.label(constraint.format(tick), across(tick), 100, dy=16))
     parts.append(svg.label(text.short(text.capital(constraint.words), 56), 50, 100, dy=36))
     parts += _limit(f"limit {constraint.format(limit)}", across(limit), constraint.sign)
 
     radius = 7.0 if known.sum() <= 40 else 3.5
-    keys: list[tuple[theme.MarkerStyle | None, str]] = []
+    keys: list[svg.Key] = []
     marks: list[str] = []
     for code, verdict in VERDICT_NAMES.items():
         symbol, members = svg.Symbol(theme.VERDICTS[verdict], radius), answer.overall == code
@@ -79,22 +76,15 @@ def cost_risk_chart(
     if not known.all():
         keys.append((None, f"{(~known).sum():,} with no estimate yet are not drawn"))
     about = f"{text.capital(objective.words)} against {constraint.words}"
-    return svg.legend(keys) + svg.plot(parts, about, height - 18, (20, 42, 66))
+    return svg.legend(keys) + svg.plot(parts, about, height - 18, (20, 42, up.width))
 
 
-def _cost_scale(costs: Floats, tolerance: float) -> svg.Scale:
+def cost_axis(costs: Floats, objective: Objective) -> svg.ValueAxis:
     low, high = (costs.min(), costs.max()) if len(costs) else (0.0, 0.0)
     # Differences under the tolerance are noise, and must not fill the chart.
-    pad = max(0.08 * (high - low), 2 * tolerance - (high - low) / 2, 1e-9 * abs(high))
-    return svg.Scale(high + pad, low - pad)
-
-
-def _cost_axis(down: svg.Scale, objective: Objective) -> Iterator[str]:
-    for tick in round_numbers.across(down.last, down.first, 6):
-        if down.last <= tick <= down.first:
-            yield svg.line(0, down(tick), 100, down(tick), _GRID)
-            yield svg.label(amount(tick), 0, down(tick), -5, 4, "end")
-    yield upright(text.short(text.capital(estimate_title(objective)), 48), 54)
+    pad = max(0.08 * (high - low), 4 * objective.tolerance - (high - low) / 2, 1e-9 * abs(high))
+    title = text.short(text.capital(estimate_title(objective)), 48)
+    return svg.ValueAxis(svg.Scale(high + pad, low - pad), title)
 
 
 def _limit(words: str, x: float, sign: int) -> Iterator[str]:

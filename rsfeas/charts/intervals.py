@@ -68,7 +68,7 @@ def _panel(
     edges = [constraint.sign * float(edge) for edge in (band.lo, band.hi)]
     down, ticks = limit_scale(constraint, estimate, [*edges, *pinned])
     for tick, y in zip(ticks, down(ticks), strict=True):
-        yield svg.line(0, y, 100, y, 'stroke="currentColor" opacity="0.12"')
+        yield svg.line(0, y, 100, y, svg.GRID)
         yield svg.label(constraint.format(tick), 0, y, -5, 4, "end")
     top, bottom = sorted(down(edges))
     shade = f'fill="{theme.ACCENT}" opacity="0.2"'

@@ -1,27 +1,27 @@
 """The map over limits: how many systems are cleared at each point, or which is cheapest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
-import plotly.graph_objects as go
 
-from rsfeas.charts import theme
-from rsfeas.charts.figures import Spec, axis, figure, line, markers
-from rsfeas.charts.limit_axes import LEGEND, limit_axis, point_words
+from rsfeas.charts import svg, theme
+from rsfeas.charts.limit_axes import Cells, chart
 from rsfeas.charts.map_labels import Labels
-from rsfeas.core.compiled import Flags, Floats, Ints
+from rsfeas.core import round_numbers
 from rsfeas.models.base import Simulator
 from rsfeas.review.limit_map import LimitMap
 from rsfeas.review.notes import Position
 from rsfeas.selection.selector import NOBODY
-from rsfeas.wording.text import short
+from rsfeas.wording.text import capital, short
 
 Region = Mapping[str, tuple[float, float]]
 
-_HUES = 6
+_HUES, _MOST_BANDS = 6, 5
 _MOST_NAMED = 8
-_INERT = {"hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}}
-"""For marks that neither answer the pointer nor fade when a region is drawn."""
+_SURE, _UNSURE = 0.6, 0.18
+"""How strong a system's hue is where it is the pick, and where it only looks best."""
+_OUTLINE = f'fill="none" stroke="{theme.ACCENT}" stroke-width="2" stroke-dasharray="7 5"'
 
 
 def limit_map_chart(
@@ -32,105 +32,92 @@ def limit_map_chart(
     by_cheapest: bool = False,
     positions: Sequence[Position] = (),
     region: Region | None = None,
-    drawing: bool = False,
     height: int = 360,
-) -> go.Figure:
-    """Cells are evenly spaced: a point's x and y are its column and row in the map."""
-    is_open = found.pick_open if by_cheapest else found.undecided > 0
-    traces = _by_cheapest(found) if by_cheapest else _by_count(found)
-    traces += [
-        _marks(found.ruled_out, "infeasible", "None cleared"),
-        _marks(is_open, "undecided", "Undecided"),
-        _targets(model, found),
-        _rings([_places(found, limits)], "Pick", 17) | {"name": "Limits"},
-    ]
-    labels = Labels(found.cleared.shape)
-    labels.keep_clear(*_places(found, limits))
-    traces += _positions(found, positions, labels)
-    # Only what is certified or final is written. The hover text tells the rest.
-    if by_cheapest:
+) -> str:
+    """Its cells are numbered row by row, as `found.cleared.flat` is."""
+    cells, (column, row) = Cells(found), _places(found, limits)
+    parts, keys = _by_cheapest(cells) if by_cheapest else _by_count(cells, model.noun[1])
+    hatched, hatch_keys = cells.hatching(found.pick_open if by_cheapest else found.undecided > 0)
+    parts += hatched
+    keys += [*hatch_keys, (theme.RINGS["Pick"], "Your limits")]
+    if region:
+        first, last = (
+            _places(found, {name: ends[side] for name, ends in region.items()}) for side in (0, 1)
+        )
+        parts.append(cells.box((first[0], last[0]), (first[1], last[1]), _OUTLINE))
+    parts.append(svg.ring("Pick", 9, cells.across(column), cells.down(row)))
+
+    labels, named = Labels(cells), _position_places(found, positions)
+    labels.keep_clear(column, row)
+    is_crowded = len(named) > _MOST_NAMED
+    for (x, y), (name, *others) in named.items():
+        parts.append(svg.ring("Chosen", 4.5 if is_crowded else 6, cells.across(x), cells.down(y)))
+        if not is_crowded:
+            labels.name_point(short(name) + (f" +{len(others)}" if others else ""), x, y)
+    if is_crowded:
+        keys.append((theme.RINGS["Chosen"], "Positions"))
+    if by_cheapest:  # Only a pick is named. The tips tell the rest.
         sure = found.picked & found.picks_covered
         labels.name_areas(found.cheapest, sure, lambda system: short(model.names[system]))
-    else:
-        labels.name_areas(found.cleared, (found.cleared > 0) & ~is_open, "{:,}".format)
-    constraints = found.table.settings.constraints
-    across, *up = (limit_axis(constraints[name], values) for name, values in found.axes.items())
-    return figure(
-        traces,
-        height,
-        xaxis=across,
-        yaxis=up[0] if up else axis(visible=False, range=[-0.5, 0.5]),
-        annotations=labels.annotations,
-        shapes=[_outline(found, region)] if region else [],
-        legend=LEGEND,
-        hovermode="closest",
-        # Streamlit reports clicks or boxes, never both at once.
-        **({"dragmode": "select"} if drawing else {"dragmode": False, "clickmode": "event+select"}),
-        selectdirection="any" if up else "h",
-    )
+
+    left_axis, left = cells.left_axis()
+    parts += [*labels.parts, *cells.bottom_axis(), *left_axis, *cells.targets(model)]
+    shown = f"The best {model.noun[0]}" if by_cheapest else f"{capital(model.noun[1])} cleared"
+    return chart(parts, keys, f"{shown} at other limits", height, left)
 
 
-def _fill(values: Floats | Ints, shown: Flags, colours: Sequence[str], top: float) -> Spec:
-    z = np.where(shown, values.astype(object), np.array(None)).tolist()
-    scale = [[at / (len(colours) - 1), colour] for at, colour in enumerate(colours)]
-    heatmap = {"type": "heatmap", "z": z, "zmin": 0, "zmax": top, "colorscale": scale}
-    return heatmap | {"showscale": False, "hoverinfo": "skip"}
+def count_bands(most: int) -> list[tuple[int, int]]:
+    """The least and the most of each band of counts, from 1 up. Shades closer than these blur."""
+    firsts = list(range(1, most + 1))
+    if most > _MOST_BANDS:
+        rounded = [int(one) for one in round_numbers.ladder((1, 2, 5), range(7)) if one <= most]
+        places = np.linspace(0, len(rounded) - 1, min(len(rounded), _MOST_BANDS)).round()
+        firsts = [rounded[int(place)] for place in places]
+    return [(first, beyond - 1) for first, beyond in pairwise([*firsts, most + 1])]
 
 
-def _key(name: str, colour: str) -> Spec:
-    return markers([None], [None], colour, 12, "square", name=name)
+def _by_count(cells: Cells, nouns: str) -> tuple[list[str], list[svg.Key]]:
+    cleared = cells.found.cleared
+    bands = count_bands(int(cleared.max()))
+    parts, keys = list[str](), list[svg.Key]()
+    for (least, most), opacity in zip(bands, np.linspace(0.2, 0.9, len(bands)), strict=True):
+        if (shown := (least <= cleared) & (cleared <= most)).any():
+            style = f'fill="{theme.FEASIBLE}" opacity="{opacity:.2f}"'
+            parts.append(cells.area(shown, style))
+            keys.append((svg.swatch(style), f"{least:,}–{most:,}" if most > least else f"{most:,}"))
+    return parts, [(None, f"{capital(short(nouns))} cleared:"), *keys] if keys else []
 
 
-def _by_count(found: LimitMap) -> list[Spec]:
-    most = int(found.cleared.max())
-    shades = [theme.translucent(theme.FEASIBLE, opacity) for opacity in (0.16, 0.62)]
-    fill = _fill(np.log(found.cleared.clip(min=1)), found.cleared > 0, shades, np.log(max(most, 2)))
-    name = f"1 to {most:,} cleared" if most > 1 else "1 cleared"
-    return [fill, _key(name, shades[most > 1])] if most else []
-
-
-def _by_cheapest(found: LimitMap) -> list[Spec]:
-    """A hue for each system, strong where it is the certified pick, and a line between them."""
+def _by_cheapest(cells: Cells) -> tuple[list[str], list[svg.Key]]:
+    """A hue for each system, strong where it is the pick, and a line between them."""
+    found = cells.found
     systems, places = np.unique(found.cheapest, return_inverse=True)
     rank = np.argsort(np.argsort(found.costs[systems]))[places].reshape(found.cheapest.shape)
-    sure, traces = found.picked & found.picks_covered, []
-    for shown, opacity in ((sure, 0.6), ((found.cheapest != NOBODY) & ~sure, 0.18)):
-        hues = [theme.translucent(theme.series(index), opacity) for index in range(_HUES)]
+    sure = found.picked & found.picks_covered
+    parts, keys = list[str](), list[svg.Key]()
+    for shown, opacity, words in (
+        (sure, _SURE, "Strong: the pick"),
+        ((found.cheapest != NOBODY) & ~sure, _UNSURE, "Pale: the best so far"),
+    ):
+        styles = [f'fill="{theme.series(hue)}" opacity="{opacity}"' for hue in range(_HUES)]
+        parts += [cells.area(shown & (rank % _HUES == hue), styles[hue]) for hue in range(_HUES)]
         if shown.any():
-            traces.append(_fill(rank % _HUES, shown, hues, _HUES - 1))
-    x, y = list[float | None](), list[float | None]()
-    for row, column in np.argwhere(np.diff(found.cheapest, axis=1)).tolist():
-        x += [column + 0.5, column + 0.5, None]
-        y += [row - 0.5, row + 0.5, None]
-    for row, column in np.argwhere(np.diff(found.cheapest, axis=0)).tolist():
-        x += [column - 0.5, column + 0.5, None]
-        y += [row + 0.5, row + 0.5, None]
-    traces.append(line(x, y, theme.NEUTRAL, 1, hoverinfo="skip", showlegend=False))
-    if sure.any():
-        traces.append(_key("Certified", theme.translucent(theme.series(0), 0.6)))
-    return traces
+            keys.append((svg.swatch(styles[0]), words))
+    return [*parts, f'<g stroke="{theme.NEUTRAL}">', *_borders(cells), "</g>"], keys
 
 
-def _marks(where: Flags, verdict: str, name: str) -> Spec:
-    rows, columns = np.nonzero(where)
-    colour, symbol, _ = theme.VERDICTS[verdict]
-    return markers(columns, rows, colour, 5 if len(where) > 1 else 9, symbol, name=name) | _INERT
+def _borders(cells: Cells) -> Iterator[str]:
+    cheapest, xs, ys = cells.found.cheapest, cells.xs, cells.ys
+    for row, column in np.argwhere(np.diff(cheapest, axis=1)).tolist():
+        yield svg.line(xs[column + 1], ys[row], xs[column + 1], ys[row + 1])
+    for row, column in np.argwhere(np.diff(cheapest, axis=0)).tolist():
+        yield svg.line(xs[column], ys[row + 1], xs[column + 1], ys[row + 1])
 
 
-def _targets(model: Simulator, found: LimitMap) -> Spec:
-    """Unseen markers that take hovers and clicks, which a heatmap cannot report."""
-    words = [point_words(model, found, *place) for place in np.ndindex(found.cleared.shape)]
-    height, width = found.cleared.shape
-    # A single row is tall, so it is covered from top to bottom.
-    levels = np.arange(height) if height > 1 else np.linspace(-0.45, 0.45, 13)
-    x, y = np.tile(range(width), len(levels)), np.repeat(levels, width)
-    words *= len(levels) // height
-    clear = theme.translucent(theme.NEUTRAL, 0)
-    return markers(x, y, clear, 10, "square", showlegend=False, hovertext=words, hoverinfo="text")
-
-
-def _positions(found: LimitMap, positions: Sequence[Position], labels: Labels) -> list[Spec]:
-    """A ring for each that has a limit on every axis, between the steps if it lies between them."""
+def _position_places(
+    found: LimitMap, positions: Sequence[Position]
+) -> dict[tuple[float, float], list[str]]:
+    """The names of those that have a limit on every axis, by their place among the steps."""
     names: dict[tuple[float, float], list[str]] = {}
     for position in positions:
         if found.axes.keys() <= position.limits.keys():
@@ -139,32 +126,9 @@ def _positions(found: LimitMap, positions: Sequence[Position], labels: Labels) -
                 for name, values in found.axes.items()
             )
             names.setdefault((x, y[0] if y else 0), []).append(position.name)
-    if not names:
-        return []
-    is_crowded = len(names) > _MOST_NAMED
-    for place, (first, *others) in names.items():
-        if not is_crowded:
-            labels.name_point(short(first) + (f" +{len(others)}" if others else ""), *place)
-    rings = _rings(list(names), "Chosen", 9 if is_crowded else 12)
-    return [rings | {"name": "Positions", "showlegend": is_crowded}]
+    return names
 
 
 def _places(found: LimitMap, limits: Mapping[str, float]) -> tuple[int, int]:
     column, *row = (int(values.searchsorted(limits[name])) for name, values in found.axes.items())
     return column, row[0] if row else 0
-
-
-def _rings(places: Sequence[tuple[float, float]], label: str, size: int) -> Spec:
-    colour, symbol, _ = theme.RINGS[label]
-    x, y = zip(*places, strict=True)
-    ring = markers(x, y, colour, size, symbol, cliponaxis=False)
-    ring["marker"]["line"] = {"width": 2.5}
-    return ring | _INERT
-
-
-def _outline(found: LimitMap, region: Region) -> Spec:
-    (x0, y0), (x1, y1) = (
-        _places(found, {name: ends[side] for name, ends in region.items()}) for side in (0, 1)
-    )
-    corners = {"x0": x0 - 0.5, "x1": x1 + 0.5, "y0": y0 - 0.5, "y1": y1 + 0.5}
-    return {"type": "rect", "line": {"color": theme.ACCENT, "width": 2, "dash": "dash"}} | corners

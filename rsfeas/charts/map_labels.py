@@ -1,27 +1,25 @@
 """Words on a grid of cells, each placed where it hides no other."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from rsfeas.charts import theme
+from rsfeas.charts import svg
 from rsfeas.charts.figures import stretches
+from rsfeas.charts.limit_axes import Cells
 from rsfeas.core.compiled import Flags, Ints
-from rsfeas.wording import text
 
 _MOST_AREAS = 14
 # In pixels. The plot is this size on a laptop; on a larger screen labels only have more room.
 _PLOT_WIDTH, _PLOT_HEIGHT, _LETTER, _LINE = 330, 250, 5.2, 16
 _SHORTEST_UPRIGHT = 5
-_GAP = 10
-"""Beside a count, or 5 and 6 would read as 56 in a narrow window."""
+_INK = {"opacity": "1", "font-size": "10.5", "font-weight": "600"}
 
 
 class Labels:
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.annotations: list[dict[str, Any]] = []
-        self._rows, self._columns = shape
+    def __init__(self, cells: Cells) -> None:
+        self.parts: list[str] = []
+        self._cells, (self._rows, self._columns) = cells, cells.found.cleared.shape
         self._cell = np.array([_PLOT_WIDTH / self._columns, _PLOT_HEIGHT / self._rows])
         self._centres, self._sizes = np.empty((0, 2)), np.empty((0, 2))
 
@@ -35,7 +33,8 @@ class Labels:
         x = min(max(column, half - 0.5), self._columns - 0.5 - half)
         self.keep_clear(column, row)
         for y in (row + rise, row - rise):
-            if abs(y - (self._rows - 1) / 2) < self._rows / 2 and self._place(name, x, y, "i"):
+            is_inside = abs(y - (self._rows - 1) / 2) < self._rows / 2
+            if is_inside and self._place(name, x, y, slant="italic"):
                 return
 
     def name_areas(self, values: Ints, shown: Flags, name_of: Callable[[int], str]) -> None:
@@ -56,25 +55,18 @@ class Labels:
     def _length(name: str) -> float:
         return _LETTER * len(name) + 4
 
-    def _place(self, name: str, x: float, y: float, tag: str = "", upright: bool = False) -> bool:
+    def _place(
+        self, name: str, x: float, y: float, slant: str = "normal", upright: bool = False
+    ) -> bool:
         size = (_LINE, self._length(name)) if upright else (self._length(name), _LINE)
-        gap = _GAP if name.isdigit() else 0
-        room = (self._sizes + size) / 2 + (gap, 0)
+        room = (self._sizes + size) / 2
         apart = np.abs(self._centres - self._cell * (x, y)) >= room
         if not apart.any(axis=1).all():
             return False
         self.keep_clear(x, y, size)
-        words = f"<{tag}>{text.plotly(name)}</{tag}>" if tag else text.plotly(name)
-        angle = -90 if upright else 0
-        self.annotations.append(
-            {
-                **{"text": words, "x": float(x), "y": float(y), "textangle": angle},
-                **{"showarrow": False, "xanchor": "center", "yanchor": "middle", "borderpad": 0},
-                # Dark on its own pale ground, so that it reads on any fill and in either theme.
-                "font": {"size": 10, "color": "#1C2530"},
-                "bgcolor": theme.translucent("#FFFFFF", 0.7),
-            }
-        )
+        style = _INK | {"font-style": slant, "transform": f"rotate({-90 if upright else 0})"}
+        words = svg.label(name, 0, 0, 0, 4, "middle", **style)
+        self.parts.append(svg.placed(words, self._cells.across(x), self._cells.down(y)))
         return True
 
 

@@ -19,7 +19,6 @@ from rsfeas.planning.whole_plan import Plan
 _CERTIFIED, _ESTIMATE = theme.VERDICTS["feasible"], theme.VERDICTS["undecided"]
 _SHORT, _TODAY, _CHOSEN = theme.VERDICTS["infeasible"], theme.RINGS["Current"], "Pick"
 _DASHED = 'stroke-width="2" stroke-dasharray="6 4"'
-_GRID = 'stroke="currentColor" opacity="0.12"'
 
 
 def totals_chart(plan: Plan, curve: Sequence[Totals], chosen: int, height: int = 220) -> str:
@@ -117,7 +116,7 @@ def _axes(
     """With a chosen limit, only every other one is labelled, to fit a narrow panel."""
     parts = [svg.label(title, 50, 100, dy=32)]
     for tick in ticks:
-        parts.append(svg.line(0, y(tick), 100, y(tick), _GRID))
+        parts.append(svg.line(0, y(tick), 100, y(tick), svg.GRID))
         parts.append(svg.label(words(tick), 0, y(tick), -5, 4, "end"))
     for at, (x, limit) in enumerate(zip(_places(len(limits)), limits, strict=True)):
         if chosen is None or (at - chosen) % 2 == 0:

@@ -1,90 +1,63 @@
 """The price of caution as steps: the pick's cost against one limit, or else the number cleared."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-import plotly.graph_objects as go
 
-from rsfeas.charts import figures, theme
-from rsfeas.charts.figures import Spec, axis, stretches
-from rsfeas.charts.limit_axes import LEGEND, limit_axis, point_words
+from rsfeas.charts import svg, theme
+from rsfeas.charts.cost_risk import cost_axis
+from rsfeas.charts.figures import stretches
+from rsfeas.charts.limit_axes import Cells, chart
 from rsfeas.core.compiled import Flags, Floats
 from rsfeas.models.base import Simulator
-from rsfeas.review.costs import estimate_title
 from rsfeas.review.price import Price
 from rsfeas.selection.selector import NOBODY
 from rsfeas.study import promises
-from rsfeas.wording import text
 from rsfeas.wording.text import capital, short
 
+_SURE = f'stroke="{theme.FEASIBLE}" stroke-width="3"'
+_SO_FAR = f'stroke="{theme.NEUTRAL}" stroke-width="2" stroke-dasharray="2 3"'
+_CURRENT = f'stroke="{theme.series(1)}" stroke-width="1.5" stroke-dasharray="6 4"'
+_COMPARED = f'stroke="{theme.ACCENT}" stroke-width="1.5"'
 
-def price_chart(model: Simulator, price: Price, height: int = 360) -> go.Figure:
-    line, settings = price.line, price.line.table.settings
-    values, objective = line.axes[price.name], settings.objective
+
+def price_chart(model: Simulator, price: Price, height: int = 360) -> str:
+    line, objective = price.line, price.line.table.settings.objective
+    current: list[float] = []
     if objective:
-        known, is_open = line.cheapest[0] != NOBODY, line.pick_open[0]
+        known, sure = line.cheapest[0] != NOBODY, line.picked[0] & line.picks_covered
         heights = np.where(known, line.costs[line.cheapest[0]], np.nan)
-        sure = line.picked[0] & line.picks_covered
-        title, best = estimate_title(objective), capital(promises.best_word(objective))
-        names = "Certified", f"{best} so far"
+        if model.current and known.any() and np.isfinite(price.current_cost):
+            current = [price.current_cost]
+        up = cost_axis(np.append(heights[known], current), objective)
+        names = "The pick", f"{capital(promises.best_word(objective))} so far"
     else:
-        known, is_open = np.ones(len(values), dtype=bool), line.undecided[0] > 0
-        heights, sure = line.cleared[0].astype(float), ~is_open
-        title, names = f"{model.noun[1]} cleared", ("Cleared", "Cleared so far")
-    hovers = [point_words(model, line, 0, column) for column in range(len(values))]
-    traces = [
-        _steps(heights, sure, hovers, theme.FEASIBLE, width=3, name=names[0]),
-        _steps(heights, known & ~sure, hovers, theme.NEUTRAL, dash="dot", name=names[1]),
-        _band(line.ruled_out[0], "infeasible", "None cleared"),
-        _band(is_open, "undecided", "Undecided"),
-    ]
-    if objective and model.current and known.any():
-        x, y = [-0.5, len(values) - 0.5], [price.current_cost] * 2
-        current = figures.line(x, y, theme.series(1), 1.5, "dash", name="Current", hoverinfo="skip")
-        traces.append(current)
-    # Differences under the tolerance are noise, and must not fill the chart.
-    drawn = [y for trace in traces if "yaxis" not in trace for y in trace["y"] if y is not None]
-    low, high = min(drawn, default=0), max(drawn, default=0)
-    pad = max(0.08 * (high - low), 4 * objective.tolerance - (high - low) / 2 if objective else 0.5)
-    yaxis = axis(range=[low - pad, high + pad], zeroline=False, separatethousands=True)
-    yaxis |= {"showticklabels": bool(known.any()), "showgrid": bool(known.any())}
-    yaxis["dtick"] = 1 if high < 6 and not objective else None
-    label = text.plotly(short(capital(title), 48))
-    yaxis["title"] = {"text": label, "font": {"size": 12}, "standoff": 16}
-    compared = values.searchsorted([price.loose, price.tight]).tolist()
-    return figures.figure(
-        [trace for trace in traces if trace["x"]] or [{"x": [], "y": []}],
-        height,
-        xaxis=limit_axis(settings.constraints[price.name], values),
-        yaxis=yaxis,
-        yaxis2=axis(overlaying="y", visible=False, range=[0, 1]),
-        shapes=[figures.vertical(place, dash="solid", width=1.5) for place in compared],
-        showlegend=True,
-        legend=LEGEND,
-        dragmode=False,
-    )
+        known, sure = np.ones_like(line.is_open[0]), ~line.is_open[0]
+        heights = line.cleared[0].astype(float)
+        pad = max(0.08 * np.ptp(heights), 0.5)
+        scale = svg.Scale(heights.max() + pad, heights.min() - pad)
+        up = svg.ValueAxis(scale, f"{capital(short(model.noun[1]))} cleared", whole=True)
+        names = "Cleared", "Cleared so far"
+
+    cells = Cells(line)
+    parts, hatch_keys = cells.hatching(line.is_open)
+    parts += up.parts() if known.any() else [svg.upright(up.title, up.width - 12)]
+    keys = list[svg.Key]()
+    for shown, style, name in ((sure, _SURE, names[0]), (known & ~sure, _SO_FAR, names[1])):
+        if shown.any():
+            parts += _steps(cells, up.scale(heights), shown, style)
+            keys.append((svg.dash(style), name))
+    for cost in current:
+        parts.append(svg.line(0, up.scale(cost), 100, up.scale(cost), _CURRENT))
+        keys.append((svg.dash(_CURRENT), "Current"))
+    for x in cells.across(line.axes[price.name].searchsorted([price.loose, price.tight])):
+        parts.append(svg.line(x, 0, x, 100, _COMPARED))
+    keys += [*hatch_keys, (svg.dash(_COMPARED), "Limits compared")]
+    parts += [*cells.bottom_axis(), *cells.targets(model)]
+    return chart(parts, keys, f"{up.title}, as one limit moves", height, up.width)
 
 
-def _steps(heights: Floats, shown: Flags, hovers: list[str], colour: str, **style: Any) -> Spec:
-    x, y, words = list[float | None](), list[float | None](), list[str]()
+def _steps(cells: Cells, ys: Floats, shown: Flags, style: str) -> Iterator[str]:
     for first, last in stretches(shown):
-        for column in range(first, last + 1):
-            x += [column - 0.5, column, column + 0.5]
-            y += [float(heights[column])] * 3
-            words += [hovers[column]] * 3
-        x, y, words = [*x, None], [*y, None], [*words, ""]
-    return figures.line(x, y, colour, hovertext=words, hoverinfo="text", **style)
-
-
-def _band(shown: Flags, verdict: str, name: str) -> Spec:
-    """Stretches of the axis, told apart by their hatching as well as their colour."""
-    x, y = list[float | None](), list[float | None]()
-    for first, last in stretches(shown):
-        x += [first - 0.5, first - 0.5, last + 0.5, last + 0.5, None]
-        y += [0, 1, 1, 0, None]
-    colour = theme.VERDICTS[verdict].colour
-    pale, hatch, behind = (theme.translucent(colour, opacity) for opacity in (0.08, 0.45, 0.06))
-    shape = "x" if verdict == "infeasible" else "."
-    pattern = {"shape": shape, "fgcolor": hatch, "bgcolor": behind, "solidity": 0.1}
-    area = figures.trace("scatter", x, y, mode="none", yaxis="y2", name=name, hoverinfo="skip")
-    return area | {"fill": "toself", "fillcolor": pale, "fillpattern": pattern}
+        corners = np.repeat(cells.xs[first : last + 2], 2)[1:-1]
+        yield svg.curve(corners, ys[first : last + 1].repeat(2), style)

@@ -46,7 +46,7 @@ def _axis(across: svg.Scale, currency: str) -> Iterator[str]:
     ticks = round_numbers.across(across.first, across.last, 5)
     ticks = [tick for tick in ticks if across.first <= tick <= across.last]
     for tick, x in zip(ticks, across(ticks), strict=True):
-        yield svg.line(x, 0, x, 100, 'stroke="currentColor" opacity="0.12"')
+        yield svg.line(x, 0, x, 100, svg.GRID)
         yield svg.label(_number(tick, currency, 12), x, 100, 0, 15)
 
 

@@ -11,6 +11,7 @@ from rsfeas.planning.backtest import Backtest
 
 _STOCK = theme.VERDICTS["feasible"]
 _STOCKOUT = theme.VERDICTS["infeasible"]
+_REORDER = f'stroke="{theme.ACCENT}" stroke-width="2" stroke-dasharray="5 4"'
 _MOST_MARKED = 60
 
 
@@ -32,8 +33,8 @@ def stock_path(test: Backtest, height: int = 190) -> str:
 
     edges = across(np.arange(count + 1) + 0.5).repeat(2)[1:-1]
     steps = down(np.array(test.reorder_points)).repeat(2)
-    parts.append(_curve(edges.tolist(), steps.tolist(), theme.ACCENT, dashes="5 4"))
-    parts.append(_curve(xs, ys, _STOCK.colour))
+    parts.append(svg.curve(edges, steps, _REORDER))
+    parts.append(svg.curve(xs, ys, f'stroke="{_STOCK.colour}" stroke-width="2"'))
     stocked = set(range(count if count <= _MOST_MARKED else 0)) - set(test.stockouts)
     marks = {svg.Symbol(_STOCK, 3.5): sorted(stocked), svg.Symbol(_STOCKOUT, 9): test.stockouts}
     for symbol, places in marks.items():
@@ -42,20 +43,10 @@ def stock_path(test: Backtest, height: int = 190) -> str:
             tip = f"Demand {amount(test.demand[at])}, closing stock {amount(test.stock[at])}"
             place = f'href="#{symbol.id}" x="{xs[at]}%" y="{ys[at]}%"'
             parts.append(f"<use {place}><title>{escape(tip)}</title></use>")
-    keys = [
+    keys: list[svg.Key] = [
         (_STOCK, "Closing stock"),
-        (None, "╌ Reorder point, with orders"),
+        (svg.dash(_REORDER), "Reorder point, with orders"),
         (_STOCKOUT, f"Ran out ({len(test.stockouts):,})"),
     ]
     about = f"Closing stock in the back-test. {test.words}"
     return svg.legend(keys) + svg.plot(parts, about, height - 18, (8, 38, 50))
-
-
-def _curve(xs: list[float], ys: list[float], colour: str, dashes: str = "none") -> str:
-    """A polyline takes no percentages, so it gets a box of its own that is 100 by 100."""
-    points = " ".join(f"{x},{y}" for x, y in zip(xs, ys, strict=True))
-    return (
-        '<svg viewBox="0 0 100 100" preserveAspectRatio="none" style="overflow:visible">'
-        f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2" '
-        f'stroke-dasharray="{dashes}" vector-effect="non-scaling-stroke"/></svg>'
-    )

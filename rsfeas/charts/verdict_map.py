@@ -21,8 +21,8 @@ from rsfeas.wording.sentences import VERDICT_WORDS
 _MOST_DETAILED = 1000
 _MOST_TICKS = 12
 _USUAL_WIDTH = 380
-_LEAST_WIDTH, _LETTER = 260, 6.5
-"""In pixels: of the plot on a phone, and of a digit on its axes."""
+_LEAST_WIDTH = 260
+"""Of the plot on a phone, in pixels."""
 _AXIS_WORDS = {"s": "s, the reorder point", "S": "S, the level to order up to"}
 RING_WORDS = {"Pick": "The pick", "Current": "Current", "Chosen": "Details below"}
 
@@ -44,7 +44,7 @@ def verdict_map(
     across, down = _scale(x, columns), svg.Scale(*_scale(y, rows)[1::-1])
     xs, ys = across(x).tolist(), down(y).tolist()
     parts = list(_column_axes(dealt, across) if dealt else _axes(model, across, down))
-    keys: list[tuple[theme.MarkerStyle | None, str]] = []
+    keys: list[svg.Key] = []
     for code, verdict in VERDICT_NAMES.items():
         symbol = svg.Symbol(theme.VERDICTS[verdict], radius)
         systems = np.flatnonzero(answer.overall == code).tolist()
@@ -89,7 +89,7 @@ def _axes(model: Simulator, across: svg.Scale, down: svg.Scale) -> Iterator[str]
             yield svg.label(title, 50, 100, dy=36)
         else:
             yield from (svg.label(amount(tick), 0, down(tick), -5, 4, "end") for tick in ticks)
-            yield upright(title, _title_left(model))
+            yield svg.upright(title, _title_left(model))
 
 
 def _ticks(values: Floats) -> list[float]:
@@ -101,7 +101,7 @@ def _ticks(values: Floats) -> list[float]:
 
 
 def _widest(ticks: list[float]) -> float:
-    return _LETTER * max((len(amount(tick)) for tick in ticks), default=0)
+    return svg.LETTER * max((len(amount(tick)) for tick in ticks), default=0)
 
 
 def _title_left(model: Simulator) -> int:
@@ -114,12 +114,7 @@ def _column_axes(dealt: Columns, across: svg.Scale) -> Iterator[str]:
     for place in range(0, len(dealt.labels), math.ceil(len(dealt.labels) / room)):
         yield svg.label(dealt.labels[place], across(place), 100, dy=16)
     yield svg.label("The lowest reorder point in each column", 50, 100, dy=36)
-    yield upright("In a column, higher ones order up to more", 10)
-
-
-def upright(title: str, left: int) -> str:
-    turned = svg.label(title, 0, 0, dy=-left, transform="rotate(-90)")
-    return f'<svg y="50%" style="overflow:visible">{turned}</svg>'
+    yield svg.upright("In a column, higher ones order up to more", 10)
 
 
 def system_tip(model: Simulator, answer: Screening, system: int) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rsfeas.charts import theme
 from rsfeas.charts.stock_path import stock_path
 from rsfeas.core.atomic import write_whole
 from rsfeas.core.errors import InputError
@@ -130,17 +129,11 @@ def _with_limits(
 
 
 def _drawn(study: StudyView, here: Outcome, sliders: Plain | None) -> Plain:
-    from plotly.offline import get_plotlyjs
-
-    prices = figures.price_charts(study, here.position.limits)
-    charts = figures.other_charts(study, here)
-    plotted = [chart["figure"] for chart in prices + charts if "figure" in chart]
-    own_script = Path(__file__).with_name("report.js").read_text(encoding="utf-8")
     return {
-        "prices": prices,
-        "charts": charts,
-        "data": {"sliders": sliders, "figures": plotted, "config": theme.PLOTLY_CONFIG},
-        "scripts": [get_plotlyjs(), own_script],
+        "prices": figures.price_charts(study, here.position.limits),
+        "charts": figures.other_charts(study, here),
+        "data": {"sliders": sliders},
+        "script": sliders and Path(__file__).with_name("report.js").read_text(encoding="utf-8"),
     }
 
 

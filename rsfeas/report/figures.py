@@ -1,9 +1,6 @@
-"""The report's pictures: Plotly figures as plain data for its script, and SVG drawings."""
+"""The report's pictures, each with its title and the lines under that."""
 
-import json
 from typing import Any
-
-import plotly.graph_objects as go
 
 from rsfeas.charts.cost_risk import cost_risk_chart, needs_cost_risk
 from rsfeas.charts.fan import fan_chart
@@ -30,7 +27,7 @@ def price_charts(study: StudyView, limits: dict[str, float]) -> list[Chart]:
     for price, basis, at_sliders in prices(study, limits):
         lines = [price.words, basis]
         if at_sliders:
-            charts.append({"title": "The price of caution at the page's sliders", "lines": lines})
+            charts.append(_chart("The price of caution at the page's sliders", lines))
         else:
             figure = price_chart(study.model, price, 320)
             charts.append(_chart(f"The price of caution on {price.name}", lines, figure))
@@ -55,22 +52,16 @@ def other_charts(study: StudyView, here: Outcome) -> list[Chart]:
         figure = limit_map_chart(
             model, found, limits, by_cheapest=by_cheapest, positions=marked, height=_HEIGHT
         )
-        key = "A pale area is only the best estimate among those cleared so far."
-        charts.append(_chart(title, [key, *words] if by_cheapest else words, figure))
+        charts.append(_chart(title, words, figure))
     pick = here.certified_pick
     if needs_cost_risk(study):
         every = cost_risk_chart(study, here.answer, next(iter(limits)), pick=pick, height=_HEIGHT)
     else:
         every = verdict_map(model, here.answer, pick=pick, height=_HEIGHT)
     evidence = interval_chart(model, here.answer, pick=pick, height=_HEIGHT)
-    drawings = {f"Every {model.noun[0]} at these limits": every, "The evidence": evidence}
-    return charts + [{"title": title, "drawing": one} for title, one in drawings.items()]
+    charts.append(_chart(f"Every {model.noun[0]} at these limits", [], every))
+    return [*charts, _chart("The evidence", [], evidence)]
 
 
-def _chart(title: str, lines: list[str], figure: go.Figure) -> Chart:
-    plain = json.loads(figure.to_json())
-    # Once Streamlit is imported, the default template holds placeholders for its theme's colours.
-    axis = {"automargin": True, "gridcolor": "#E3E8EE"}
-    font = {"family": "system-ui, sans-serif", "color": "#1C2530"}
-    plain["layout"]["template"] = {"layout": {"font": font, "xaxis": axis, "yaxis": axis}}
-    return {"title": title, "lines": [line for line in lines if line], "figure": plain}
+def _chart(title: str, lines: list[str], drawing: str = "") -> Chart:
+    return {"title": title, "lines": [line for line in lines if line], "drawing": drawing}

@@ -1,5 +1,5 @@
-// Draws the report's charts, and the answer at its sliders. Every answer was worked out in Python
-// (sliders.py): nothing is computed here, and users' text is only ever set as text.
+// Shows the answer at the report's sliders. Every answer was worked out in Python (sliders.py):
+// nothing is computed here, and users' text is only ever set as text.
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
@@ -59,9 +59,4 @@ function startSliders({ sliders, standings, parts, answers }) {
   panel.hidden = false;
 }
 
-if (data.sliders) startSliders(data.sliders);
-// Each chart keeps the width that it is first given, because a printer does not wait for a resize.
-document.querySelectorAll(".chart").forEach((place, index) => {
-  const { data: traces, layout } = data.figures[index];
-  Plotly.newPlot(place, traces, { ...layout, width: place.clientWidth }, data.config);
-});
+startSliders(data.sliders);

@@ -23,15 +23,22 @@ def show(markup: str, key: str, on_choose: OnChoose = None, *, secondary: bool =
     _mount("drawing", {"markup": markup, "secondary": secondary}, key, on_choose)
 
 
+def show_cells(markup: str, key: str, on_drag: Callable[[int, int], None]) -> None:
+    """`on_drag` is given the cells at a drag's two ends. For a click, they are the same."""
+    _mount("drawing", {"markup": markup, "cells": True}, key, lambda ends: on_drag(*ends))
+
+
 def play(film: Film, key: str = "player", on_choose: OnChoose = None) -> None:
     _mount("player", film_data(film) | {"key": key}, key, on_choose)
 
 
-def _mount(name: str, data: dict[str, Any], key: str, on_choose: OnChoose) -> None:
+def _mount(
+    name: str, data: dict[str, Any], key: str, on_choose: Callable[[Any], None] | None
+) -> None:
     def chosen() -> None:
-        index = st.session_state[key].get("chosen")
-        if on_choose and index is not None:
-            on_choose(index)
+        choice = st.session_state[key].get("chosen")
+        if on_choose and choice is not None:
+            on_choose(choice)
 
     data["clickable"] = on_choose is not None
     _component(name)(key=key, data=data, on_chosen_change=chosen)

@@ -63,7 +63,7 @@ def download(page, name, folder):
 
 def on_map(page, across, up):
     """The screen position of a point, given as shares of the map's width and height."""
-    plot = page.locator(".nsewdrag").first
+    plot = page.get_by_role("img", name="at other limits")
     page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")
     harness.idle(page)
     box = plot.bounding_box()
@@ -72,9 +72,8 @@ def on_map(page, across, up):
 
 
 def click_map(page, across, up, hover):
-    page.mouse.move(*on_map(page, across, up), steps=3)
-    # Plotly selects the point that it is hovering over, and follows the pointer after a delay.
-    expect(page.locator(".hovertext")).to_contain_text(hover)
+    page.mouse.move(*on_map(page, across, up))
+    expect(page.locator("[data-cell]:hover")).to_contain_text(hover)
     page.mouse.down()
     page.mouse.up()
     harness.idle(page)
@@ -89,9 +88,9 @@ def read_offline(browser, path: Path):
         page.on("pageerror", errors.append)
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
         page.goto(path.as_uri())
-        charts = len(Report(path.read_bytes()).data["figures"])
-        expect(page.locator(".chart .cartesianlayer")).to_have_count(charts)
-        assert charts >= 3 and page.locator(".drawing").count() == 2
+        expect(page.get_by_role("img", name="as one limit moves").first).to_be_visible()
+        expect(page.get_by_role("img", name="at other limits")).to_have_count(2)
+        assert page.locator(".drawing").count() >= 5
         assert page.locator("a, b, img").count() == 0
         assert page.pdf(format="A4").startswith(b"%PDF")
         assert [url for url in asked if not url.startswith(("data:", "blob:"))] == [path.as_uri()]
@@ -127,7 +126,7 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     expect(page.get_by_role("heading", name="Choose s=32, S=70")).to_be_in_viewport(ratio=1)
     settled(page, "Settle this region")
     expect(page.get_by_text("Going from 5% to 2%")).to_be_in_viewport(ratio=1)
-    expect(page.get_by_test_id("stPlotlyChart").last).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("img", name="as one limit moves")).to_be_in_viewport(ratio=1)
 
     press(page, "Add a position")
     fill_in_position(page, "Finance", "Few overruns", {OVERRUN: "4,500", STOCKOUT: ""})
@@ -190,16 +189,14 @@ def test_a_whole_meeting(start_server, visit, browser, tmp_path):
     expect(page.get_by_role("textbox", name="Exact stockout limit")).to_have_value("20%")
     expect(page.get_by_role("textbox", name="Exact overrun limit")).to_have_value("15%")
 
-    page.get_by_text("Draw a region").click()
-    harness.idle(page)
     page.mouse.move(*on_map(page, 0.9, 0.9))
     page.mouse.down()
     page.mouse.move(*on_map(page, 0.98, 0.98), steps=4)
     page.mouse.up()
-    outline = "({layout: {shapes: [box]}}) => [box.x1 - box.x0, box.y1 - box.y0]"
-    expect(page.get_by_text("Click it to set your limits")).to_be_visible()
-    harness.idle(page)
-    assert page.locator(".js-plotly-plot").first.evaluate(outline) == [3, 3]
+    outline = page.get_by_role("img", name="at other limits").locator("rect[stroke-dasharray]")
+    expect(outline).to_have_attribute("x", "88.89%")  # The last 3 of 27 steps, each way.
+    expect(outline).to_have_attribute("height", "11.11%")
+    expect(page.get_by_role("textbox", name="Exact overrun limit")).to_have_value("15%")
     settled(page, "Settle this region")
     press(page, "Study:")
     drawn = {"overrun": [0.35, 0.4, 0.5], "stockout": [0.35, 0.4, 0.5]}

@@ -80,7 +80,7 @@ def test_from_ranges_to_a_certified_pick_and_a_report(visit, start_server, tmp_p
         page.get_by_role("button", name="Resume search").click()
         stock, vans, mode = picked(page)
         assert (vans, mode) == (4, "sea") and 0.02 < math.exp(-stock / 10) <= 0.1
-        expect(page.get_by_text("vans is at the low end of the range")).to_be_visible()
+        expect(page.get_by_text("vans is at the low end of the range")).to_have_count(1)
         expect(page.get_by_text("The promise covers the finalists only")).to_be_visible()
         address = study_id(page)
         page.goto("about:blank")

@@ -109,7 +109,6 @@ def test_the_sliders_give_the_pages_answers_and_paper_says_if_they_moved(
 def test_it_fits_a_phone_and_its_sliders_take_a_tap(browser, file):
     phone = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
     with offline(browser, file, **phone) as page:
-        expect(page.locator(".chart .cartesianlayer")).to_have_count(page.locator(".chart").count())
         assert page.evaluate("innerWidth") == 360 and page.evaluate(TOO_WIDE) == []
         page.get_by_role("slider").first.tap(position={"x": 3, "y": 14})
         expect(page.get_by_text("The sliders were moved")).to_be_visible()
@@ -118,6 +117,7 @@ def test_it_fits_a_phone_and_its_sliders_take_a_tap(browser, file):
 def test_it_reads_without_scripts(browser, file):
     with offline(browser, file, java_script_enabled=False) as page:
         expect(page.locator("#sliders")).to_be_hidden()
+        expect(page.get_by_role("img", name="Policies cleared at other limits")).to_be_visible()
         words = page.inner_text("body")
     for expected in ("Choose s=30, S=60", "Fill rate", "Demand is Poisson", "from 20% to"):
         assert expected in words

@@ -59,7 +59,6 @@ class Screen:
 
     text: str = ""
     cells: set = field(default_factory=set)
-    charts: list = field(default_factory=list)
     tips: set = field(default_factory=set)
     frames: list = field(default_factory=list)
     explanations: dict = field(default_factory=dict)
@@ -76,7 +75,6 @@ class Screen:
                 self.text += f"\n{plain(element.value)}\n{plain(getattr(element, 'help', ''))}"
         for table in page.table:
             self._table([table.value.columns, *table.value.to_numpy()])
-        self.charts += [json.loads(chart.proto.spec) for chart in page.get("plotly_chart")]
         self.frames += [frame.value for frame in page.dataframe]
         return self
 
@@ -109,6 +107,7 @@ class Dashboard:
         monkeypatch.setattr(sliders, "MOST_SECONDS", 600)  # The stops must not vary with the load.
         monkeypatch.setattr(downloads, "button", self._offer)
         monkeypatch.setattr(drawing, "show", self._draw)
+        monkeypatch.setattr(drawing, "show_cells", self._draw)
         monkeypatch.setattr(st, "page_link", lambda *_, **__: None)  # It needs the whole app.
         self.review = self.page("review")
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 from html.parser import HTMLParser
 
 import openpyxl
@@ -15,6 +14,7 @@ import rsfeas
 from rsfeas.cli import main
 from rsfeas.report import document, sheets
 from rsfeas.review import notes
+from tests.review.readers import tips
 
 HOSTILE = [
     "=1+1",
@@ -91,16 +91,13 @@ def test_a_report_without_a_guarantee_says_why_and_recommends_nothing(inventory)
 def test_names_stay_text_in_the_report(hostile):
     page = Page(document.report_html(hostile))
     assert not {"b", "i", "u", "s", "r", "img", "a"} & set(page.tags)
-    assert page.tags.count("script") == 3
+    assert page.tags.count("script") == 2
     for typed in (*HOSTILE, "=2+2 <img src=x>", "=3+3 <img src=x>"):
         assert typed in page.text
     assert not set("<>&") & set(page.scripts[0])
     data = json.loads(page.scripts[0])
     assert any(HOSTILE[-2] in part for _, part in data["sliders"]["parts"])
-    figures = json.dumps(data["figures"])
-    assert set(re.findall(r"<[^>]*>", figures)) <= {"<b>", "</b>", "<br>", "<i>", "</i>"}
-    assert "&lt;/script&gt;" in figures
-    assert "<i>=late" not in figures
+    assert any(HOSTILE[-2] in tip for tip in tips(document.report_html(hostile).decode()))
 
 
 def test_names_stay_text_in_csv(hostile):

@@ -58,7 +58,8 @@ def test_the_limits_that_people_named_are_the_last_to_be_thinned(settled, monkey
 
 def test_no_stop_is_added_once_the_time_is_up(settled, monkeypatch):
     monkeypatch.setattr(sliders, "MOST_SECONDS", -1)
-    assert Report(document.report_html(settled, LIMITS)).data["sliders"] is None
+    report = document.report_html(settled, LIMITS)
+    assert b"<script" not in report and b'id="sliders"' not in report
 
 
 def test_without_a_guarantee_no_stop_recommends(settled, monkeypatch):

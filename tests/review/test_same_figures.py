@@ -18,7 +18,16 @@ from rsfeas.review import notes, what_if_notes
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording.sentences import read_threshold
 from rsfeas.wording.text import capital
-from tests.review.readers import Dashboard, Figure, Screen, cells, figures_in, plain, sentences
+from tests.review.readers import (
+    Dashboard,
+    Figure,
+    Screen,
+    cells,
+    figures_in,
+    plain,
+    sentences,
+    tips,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -40,17 +49,20 @@ class Audit:
 
     def _read_other_views(self):
         dashboard, workspace = self.dashboard, self.dashboard.workspace
-        self.page.read(dashboard.page("model"))
+        self._read(dashboard.page("model"))
         before, price = workspace.limits, workspace.study.notes.get("price")
         workspace.set_limits(self.limits)
         review = dashboard.page("review")
         for view in review.segmented_control:
-            self.page.read(view.set_value(view.options[-1]).run())
+            self._read(view.set_value(view.options[-1]).run())
         for name in list(self.limits) if len(self.limits) > 1 else ():
             box = next(box for box in review.selectbox if box.label == "Limit to price")
-            self.page.read(box.select(name).run())
+            self._read(box.select(name).run())
         workspace.set_limits(before)
         workspace.note("price", price)
+
+    def _read(self, page):
+        self.page.read(page).tips |= tips("".join(self.dashboard.drawings.values()))
 
     def check(self, figures, agrees):
         for figure in figures:
@@ -68,9 +80,6 @@ class Audit:
             self.check(figures, self.rule_for(title))
         for title, found in self.report.tips.items():
             assert found <= self.page.tips, title
-        shown = [(one["data"], one["layout"].get("annotations")) for one in self.page.charts]
-        for one in self.report.data["figures"]:
-            assert (one["data"], one["layout"].get("annotations")) in shown
         for name, rows in self.sheets.items():
             getattr(self, f"sheet_{name.lower().replace(' ', '_')}")(rows)
         return self

@@ -50,7 +50,7 @@ def fan(key: str, demand: Fitted, horizon: int, period: str, quiet: Sequence[str
     st.markdown(f"**{text.markdown(describe(demand.posterior))}**")
     inputs = (demand, horizon, period)
     chart = remembered(f"{key} fan", inputs, lambda: fan_chart(*inputs))
-    st.plotly_chart(chart, key=f"{key}:fan", config=theme.PLOTLY_CONFIG)
+    drawing.show(chart, f"{key}:fan")
     warnings = [one for one in (demand.past.warnings if demand.past else ()) if one not in quiet]
     if 0 < (given := len(demand.posterior.forecast)) < horizon:
         warnings.append(

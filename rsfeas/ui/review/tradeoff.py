@@ -1,12 +1,11 @@
 """The Review page's two pictures: the map over limits, and the price of caution."""
 
-import math
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from rsfeas.charts import theme
 from rsfeas.charts.limit_map import Region, limit_map_chart
 from rsfeas.charts.price import price_chart
 from rsfeas.core.compiled import Ints
@@ -24,13 +23,12 @@ from rsfeas.review.price import (
 from rsfeas.review.settling import settle_area, settle_questions
 from rsfeas.sampling.sampler import Interrupt
 from rsfeas.study import StudyView, promises
-from rsfeas.ui import widgets
+from rsfeas.ui import drawing, widgets
 from rsfeas.ui.jobs import Work
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording import sentences, text
 
 _HEIGHT = 350
-_MAP, _DRAWING = "review_map", "review_drawing"
 _REGION, _ENDS, _PRICED = "review_region", "review_ends", "review_priced"
 
 
@@ -45,7 +43,6 @@ def limits_map(workspace: Workspace) -> tuple[LimitMap, Agenda]:
                 "Show", views, default=view, required=True, label_visibility="collapsed"
             )
             view = chosen or view
-    drawing = st.session_state.get(_DRAWING, False)
     picture, below = st.container(), st.container(gap="xsmall")
     if len(names) > 2:
         left, right = st.columns(2)
@@ -64,16 +61,10 @@ def limits_map(workspace: Workspace) -> tuple[LimitMap, Agenda]:
         by_cheapest=agenda.picks,
         positions=notes.positions(study),
         region=region,
-        drawing=drawing,
         height=_HEIGHT,
     )
-    picture.plotly_chart(
-        chart,
-        key=_MAP,
-        on_select=lambda: _select(workspace, found),
-        selection_mode="box" if drawing else "points",
-        config=theme.PLOTLY_CONFIG,
-    )
+    with picture:
+        drawing.show_cells(chart, "review_map", partial(_select, workspace, found))
     grid = found.held | {name: steps.between(axes[name], *region[name]) for name in axes}
     more = study.forecast(grid, "region")
     inside = {name: grid[name] for name in axes}
@@ -88,18 +79,17 @@ def limits_map(workspace: Workspace) -> tuple[LimitMap, Agenda]:
             more=more,
             primary=True,
         )
-        st.toggle("Draw a region", key=_DRAWING)
         more_still = "Certifying the picks can take more. " if picks_open and more.any() else ""
         state = more_still if is_open else "The dashed region is settled. "
-        st.caption(text.markdown(state + _key_words(study, agenda, drawing)))
+        st.caption(text.markdown(state + _key_words(study, agenda)))
     return found, agenda
 
 
-def _key_words(study: StudyView, agenda: Agenda, drawing: bool) -> str:
+def _key_words(study: StudyView, agenda: Agenda) -> str:
     one, several = study.model.noun
     where = "pair of limits" if len(agenda.axes) > 1 else "limit"
     shown = f"the {one} to choose at" if agenda.picks else f"how many {several} are shown to meet"
-    hint = "Drag a box on it." if drawing else "Click it to set your limits."
+    hint = "Click it to set your limits, or drag for another region."
     return f"The map gives {shown} each {where}. {hint}"
 
 
@@ -126,18 +116,17 @@ def _place(study: StudyView, limits: dict[str, float]) -> object:
     return study.identity, bool(study.replications), limits
 
 
-def _select(workspace: Workspace, found: LimitMap) -> None:
-    selection = st.session_state[_MAP]["selection"]
-    for box in selection["box"][:1]:
-        region = {}
-        for (name, values), side in zip(found.axes.items(), "xy", strict=False):
-            ends = (min(max(math.floor(end + 0.5), 0), len(values) - 1) for end in box[side])
-            region[name] = tuple(float(values[end]) for end in ends)
-        place = _place(workspace.study, workspace.limits_in_force)
-        st.session_state[_REGION], st.session_state[_DRAWING] = (place, region), False
+def _select(workspace: Workspace, found: LimitMap, first: int, last: int) -> None:
+    """A click sets the limits, and a drag the region."""
+    if max(first, last) >= found.cleared.size:  # The map has just been drawn with fewer steps.
         return
-    for point in selection["points"][:1]:
-        workspace.set_limits(found.limits_at(round(point["x"]), round(point["y"])))
+    places = (divmod(cell, found.cleared.shape[1]) for cell in (first, last))
+    one, other = (found.limits_at(column, row) for row, column in places)
+    if first == last:
+        workspace.set_limits(one)
+    else:
+        region = {name: (one[name], other[name]) for name in found.axes}
+        st.session_state[_REGION] = _place(workspace.study, workspace.limits_in_force), region
 
 
 def price(workspace: Workspace) -> Price:
@@ -147,9 +136,7 @@ def price(workspace: Workspace) -> Price:
         st.markdown("**Price of caution**", width="content")
         if len(limits) > 1:
             _priced_box(workspace, found.name)
-    st.plotly_chart(
-        price_chart(study.model, found, _HEIGHT), key="review_price", config=theme.PLOTLY_CONFIG
-    )
+    drawing.show(price_chart(study.model, found, _HEIGHT), "review_price")
     constraint = study.settings.constraints[found.name]
     loose, tight = constraint.format(found.loose), constraint.format(found.tight)
 
