@@ -6,7 +6,8 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from rsfeas.charts import svg, theme
+from rsfeas.charts import theme
+from rsfeas.charts.periods import Periods, only
 from rsfeas.core.compiled import Floats
 from rsfeas.core.streams import stream_key
 from rsfeas.criteria import amount
@@ -21,7 +22,6 @@ _FUTURES = 2000
 _MOST_PERIODS = 400
 """On either side of today."""
 _SOLD, _COMING = theme.SERIES[0], theme.SERIES[3]
-_MARKS = {"Sold out": theme.VERDICTS["infeasible"], "No record": theme.VERDICTS["undecided"]}
 
 
 def fan_chart(demand: Fitted, horizon: int, period: str, height: int = 250) -> str:
@@ -38,54 +38,30 @@ def fan_chart(demand: Fitted, horizon: int, period: str, height: int = 250) -> s
         share: np.quantile(futures, [(1 - share) / 2, (1 + share) / 2], 0, method="inverted_cdf")
         for share in BANDS
     }
-    top = np.nanmax([*sales, *expected, *bands[BANDS[0]][1]])
-    up = svg.ValueAxis(svg.Scale(1.05 * top or 1, 0), f"Units a {text.short(period)}")
     dates = _dates(past, ahead, period)
     names = (dates or list(map(str, range(1 - len(recorded), ahead + 1))))[-len(sales) - ahead :]
-    across = svg.Scale(0, len(names))
-    edges, middles = across(np.arange(len(names) + 1)), across(np.arange(len(names)) + 0.5)
+    unit = text.short(period)
+    chart = Periods(names, [*sales, *expected, *bands[BANDS[0]][1]], f"Units a {unit}")
+    chart.bars("Sales", sales, f'fill="{_SOLD}"')
+    chart.marks("Sold out", only(ran_out, sales), theme.VERDICTS["infeasible"])
+    chart.marks("No record", only(np.isnan(sales), 0), theme.VERDICTS["undecided"])
 
-    parts, keys = list(up.parts()), list[svg.Key]()
-    sold = f'fill="{_SOLD}"'
-    for at in np.flatnonzero(np.isfinite(sales)).tolist():
-        left, right = across(at + np.array([0.1, 0.9]))
-        parts.append(svg.rect(left, 100, right, up.scale(sales[at]), sold))
-    if len(sales):
-        keys.append((svg.swatch(sold), "Sales"))
-    marks = {"Sold out": ran_out & np.isfinite(sales), "No record": np.isnan(sales)}
-    for words in filter(lambda words: marks[words].any(), marks):
-        symbol, ys = svg.Symbol(_MARKS[words], 4), up.scale(np.nan_to_num(sales))
-        parts.append(symbol.definition)
-        parts += [svg.use(symbol, middles[at], ys[at]) for at in np.flatnonzero(marks[words])]
-        keys.append((symbol.style, words))
+    def coming(values: Floats) -> Floats:
+        return np.append(np.full(len(sales), np.nan), values)
 
-    # As steps, since a line or a band through the middle of a single period has no length.
-    corners = edges[len(sales) :].repeat(2)[1:-1]
-    for (share, ends), opacity in zip(bands.items(), (0.22, 0.4), strict=True):
-        style, (low, high) = f'fill="{_COMING}" opacity="{opacity}"', up.scale(ends).repeat(2, 1)
-        parts.append(svg.polygon([*corners, *corners[::-1]], [*high, *low[::-1]], style))
-        keys.append((svg.swatch(style), f"{share:.0%} of futures"))
+    for (share, (low, high)), opacity in zip(bands.items(), (0.22, 0.4), strict=True):
+        style = f'fill="{_COMING}" opacity="{opacity}"'
+        chart.band(f"{share:.0%} of futures", coming(low), coming(high), style)
     # A forecast is shorter than a horizon that was lengthened after it was given.
-    given, ys = len(fit.forecast), up.scale(expected).repeat(2)
-    for part, words, colour in (
-        (slice(2 * given), "Your forecast", theme.ACCENT),
-        (slice(2 * given, None), "Expected", _COMING),
+    is_given = np.arange(ahead) < len(fit.forecast)
+    for shown, words, colour in (
+        (is_given, "Your forecast", theme.ACCENT),
+        (~is_given, "Expected", _COMING),
     ):
-        if len(ys[part]):
-            style = f'stroke="{colour}" stroke-width="2"'
-            parts.append(svg.curve(corners[part], ys[part], style))
-            keys.append((svg.dash(style), words))
-
-    tips = [*map(_past_words, sales, ran_out), *_future_words(expected, given, bands)]
-    for at, (name, tip) in enumerate(zip(names, tips, strict=True)):
-        parts.append(svg.rect(edges[at], 0, edges[at + 1], 100, 'opacity="0"', f"{name}: {tip}"))
-    step = -(-len(names) // (3 if dates else 8))
-    ticks = [at for at in range(len(sales) % step, len(names), step) if 3 < middles[at] < 94]
-    parts += [svg.label(names[at], middles[at], 100, dy=16) for at in ticks]
-    if not dates:
-        parts.append(svg.label(f"{text.capital(text.short(period))}s from now", 50, 100, dy=34))
-    margins = (8, 22 if dates else 40, up.width)
-    return svg.legend(keys) + svg.plot(parts, "Past sales, and futures", height - 18, margins)
+        chart.steps(words, coming(only(shown, expected)), f'stroke="{colour}" stroke-width="2"')
+    tips = [*map(_past_words, sales, ran_out), *_future_words(expected, len(fit.forecast), bands)]
+    title = "" if dates else f"{text.capital(unit)}s from now"
+    return chart.drawn("Past sales, and futures", tips, title, height)
 
 
 def _past_words(units: float, ran_out: bool) -> str:

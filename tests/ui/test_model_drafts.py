@@ -1,12 +1,16 @@
 """What the Model page's boxes hold must stand for exactly the model that they were filled from."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import rsfeas
-from rsfeas.charts.previews import histogram, stock_chart
+from rsfeas.charts import theme
+from rsfeas.charts.previews import histogram, runs_chart, stock_chart
 from rsfeas.core.validation import validated
+from rsfeas.criteria import amount
 from rsfeas.models.base import Question
 from rsfeas.models.files.patterns import seasonal_factors
 from rsfeas.models.inventory import InventoryModel, InventorySpec
@@ -16,6 +20,7 @@ from rsfeas.models.model_file import model_file_text, read_model_file
 from rsfeas.ui.model import resampled_demand, trial, typed, uploads
 from rsfeas.ui.model.inventory_draft import FIRST_MODEL, InventoryDraft
 from rsfeas.ui.model.question_draft import QuestionDraft
+from tests.review.readers import tips
 
 THIRD = 1 / 3
 EVERY_OPTION = {
@@ -114,9 +119,8 @@ def test_a_sample_run_shows_each_periods_own_reorder_point():
     model = InventoryModel({"horizon": 4, "start": "cycle", "demand": demand, "policies": policies})
     name = model.names[0]
     chart = stock_chart(model.trajectory(name), model.policies[0], model.levels(name)["s"], "week")
-    traces = {trace["name"]: trace for trace in chart.to_dict()["data"]}
-    assert traces["Closing stock"]["x"] == [1, 2, 3, 4]
-    assert traces["Reorder point"]["y"] == [5, 5, 15, 15] * 2
+    told = [re.match(r"(\d): .*reorder point (\d+)", tip).groups() for tip in sorted(tips(chart))]
+    assert told == [("1", "5"), ("2", "15"), ("3", "5"), ("4", "15")]
 
 
 @pytest.mark.parametrize(
@@ -221,9 +225,19 @@ def test_seasons_carry_on_from_the_end_of_the_history(freq, cycle):
 @pytest.mark.parametrize("side", ["above", "below"])
 def test_a_histogram_counts_every_run_on_its_side_of_the_cut_off(values, side):
     event, values = rsfeas.Chance("x", **{side: 1}), np.array(values, dtype=float)
-    rest, happened = histogram(values, event, 0.05).to_dict()["data"]
-    assert sum(happened["y"]) == event.happened(values).sum()
-    assert sum(rest["y"]) + sum(happened["y"]) == len(values)
+    bars = re.findall(r'fill="(#\w+)"><title>(\d+) runs', histogram(values, event, 0.05))
+    happened = sum(int(runs) for colour, runs in bars if colour == theme.INFEASIBLE)
+    assert happened == event.happened(values).sum()
+    assert sum(int(runs) for _, runs in bars) == len(values)
+
+
+@pytest.mark.parametrize("scenarios", [2, 20, 1000])
+@pytest.mark.parametrize("unit", [0, 1e-12, 1e15])
+def test_each_scenario_is_drawn_at_its_average(scenarios, unit):
+    names, system = [f"<b>{one}" for one in range(scenarios)], np.arange(scenarios).repeat(2)
+    chart = runs_chart(names, system, unit * (system + np.tile([0, 2], scenarios)))
+    assert f"<b>0: {amount(unit)}" in tips(chart) and len(tips(chart)) == min(scenarios, 300)
+    assert "<b>" not in chart and "nan" not in chart
 
 
 def test_messages_lose_their_keywords_but_not_the_users_names():

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from rsfeas.charts import theme
 from rsfeas.charts.fan import fan_chart
 from rsfeas.charts.previews import runs_chart, stock_chart
 from rsfeas.charts.verdict_map import verdict_map
@@ -41,7 +40,7 @@ def inventory(key: str, model: InventoryModel) -> TrialRuns:
     )
     points = model.levels(model.names[system])["s"]
     chart = stock_chart(path, model.policies[system], points, model.spec.period)
-    st.plotly_chart(chart, key=f"{key}:stock", config=theme.PLOTLY_CONFIG)
+    drawing.show(chart, f"{key}:stock")
     return remembered(f"{key} trial", (model, system), lambda: trials.simulated(model, system))
 
 
@@ -78,7 +77,7 @@ def table(key: str, model: Simulator) -> TrialRuns:
         words = dict(zip(outputs, outputs, strict=True))
         output = Form(key, _choices(key)).choice("output", "Each run, and the average, of", words)
         chart = runs_chart(model.names, trial.system, trial.values(output))
-        st.plotly_chart(chart, key=f"{key}:runs", config=theme.PLOTLY_CONFIG)
+        drawing.show(chart, f"{key}:runs")
     shown = list(dict.fromkeys([output, *outputs[:_MOST_OUTPUTS]]))
     estimates = trial.averages(model.names, shown).map(tidy).add_prefix("Average ")
     estimates.insert(0, "Runs", pd.Series(model.available, estimates.index))

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from rsfeas.charts import theme
 from rsfeas.charts.previews import histogram
 from rsfeas.core.currency import heading
 from rsfeas.core.errors import InputError
@@ -10,6 +9,7 @@ from rsfeas.criteria import KINDS, Average, Constraint, Ratio, limit_words
 from rsfeas.criteria.constraint import LIMIT, Box
 from rsfeas.models.base import Question
 from rsfeas.models.inventory import OUTPUTS
+from rsfeas.ui import drawing
 from rsfeas.ui.model.form import Form, Values, row
 from rsfeas.ui.model.question_draft import QuestionDraft, constraint_of, threshold_of
 from rsfeas.ui.model.trial import TrialRuns
@@ -93,7 +93,8 @@ def _limit(
     if runs:
         seen = f"In {trial.source}, {constraint.seen_in(runs)}."
         chart = histogram(constraint.sample(constraint.to_boxes(), runs)[0], constraint, limit)
-        right.plotly_chart(chart, key=f"{key}:histogram", config=theme.PLOTLY_CONFIG)
+        with right:
+            drawing.show(chart, f"{key}:histogram")
     waits = isinstance(constraint, Average) and values["footing"] == "usual"
     advice = f" {_RARE_EVENTS}" if waits else ""
     sentence = text.markdown(f"{text.capital(words)}.")

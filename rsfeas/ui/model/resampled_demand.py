@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from rsfeas.charts import theme
 from rsfeas.charts.previews import demand_chart
 from rsfeas.core.errors import InputError
 from rsfeas.models.files.patterns import deseasonalised, pattern_notes, seasonal_factors
 from rsfeas.models.inventory.quantities import DECIMALS
 from rsfeas.planning.outlook import FEW_PERIODS
+from rsfeas.ui import drawing
 from rsfeas.ui.model import uploads
 from rsfeas.ui.model.form import Form, Values, remembered
 from rsfeas.ui.model.uploads import Upload
@@ -26,7 +26,7 @@ def show(upload: Upload, history: pd.Series) -> Values:
     form, patterns = Form("resampled", choices), history.attrs["patterns"]
     used = history.iloc[-choices["latest"] :]
     chart = demand_chart(history, len(used), unit)
-    st.plotly_chart(chart, key="demand_chart", config=theme.PLOTLY_CONFIG)
+    drawing.show(chart, "demand_chart")
     is_seasonal = any("seasonal" in note for note in patterns)
     warnings = st.container()
     if len(history) > 2:
