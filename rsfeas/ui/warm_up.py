@@ -38,7 +38,8 @@ def _for_own_model() -> None:
     if not model.cheap:
         forking.prepare()
     if isinstance(model, RangeModel):
-        importlib.import_module("scipy.stats.qmc")
+        # The whole package: two threads that enter it by different modules can break each other.
+        importlib.import_module("scipy.stats")
 
 
 def _small_pass() -> None:
