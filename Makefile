@@ -3,6 +3,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# Or each of the many Pythons that tests start would compile every module again.
+export PYTHONDONTWRITEBYTECODE =
 
 .PHONY: run test quick benchmark lint chromium
 
@@ -11,8 +13,6 @@ run: .venv/installed
 
 # Tests and benchmarks already use every core, so threads inside NumPy only get in their way.
 test quick benchmark: export OPENBLAS_NUM_THREADS = 1
-# They start many Pythons, each of which would otherwise compile the source again.
-test quick benchmark: export PYTHONDONTWRITEBYTECODE =
 
 test: chromium
 	$(PYTEST) $(ARGS)
@@ -41,7 +41,7 @@ chromium: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --editable ".[dev]"
+	$(BIN)/pip install --no-compile --editable ".[dev]"
 	touch .venv/installed $@
 
 $(BIN)/pip:

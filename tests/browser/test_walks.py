@@ -139,10 +139,9 @@ def as_git_url(project):
     return f"git+{project.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [as_wheel, as_git_url])
-def test_the_installed_dashboard_does_the_same(package, expected, start_server, visit, tmp_path):
-    project, target = tmp_path / "project", tmp_path / "installed"
-    project.mkdir()
+def installed(package, folder):
+    project, target = folder / "project", folder / "installed"
+    project.mkdir(parents=True)
     for source in (harness.ROOT / name for name in PROJECT.split()):
         if source.is_dir():
             ignore = shutil.ignore_patterns("__pycache__")
@@ -150,9 +149,20 @@ def test_the_installed_dashboard_does_the_same(package, expected, start_server, 
         elif source.exists():
             shutil.copy(source, project)
     # The dependencies are those of the Python that runs the tests.
-    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile"]
     pip = [sys.executable, "-m", "pip", "install", *offline, "--target", target]
-    run(*pip, package(project), cwd=tmp_path)
+    run(*pip, package(project), cwd=folder)
+    return target
+
+
+def program(target):
+    files = [*(target / "rsfeas").rglob("*"), *(target / "bin").iterdir()]
+    return {file.relative_to(target): file.read_bytes() for file in files if file.is_file()}
+
+
+def test_the_installed_dashboard_does_the_same(expected, start_server, visit, tmp_path):
+    target = installed(as_wheel, tmp_path / "wheel")
+    assert program(installed(as_git_url, tmp_path / "git")) == program(target)
     with (target / "rsfeas" / "dashboard" / "pages" / "walks.py").open("a") as file:
         file.write("import rsfeas\nst.text(rsfeas.__file__)\n")
 
