@@ -3,7 +3,6 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.harness import idle
 from tests.browser.test_model import choose, says, upload, way
 
 WEEKS = pd.date_range("2024-01-01", periods=12, freq="7D")
@@ -46,6 +45,5 @@ def test_the_page_says_what_it_read_and_fills_in_the_likely_answer(server, visit
     says(page, "It averages 7 a week. Items are named by Store and SKU.")
     says(page, "Demand is about 7 a week now")
     page.get_by_text("How the file is read").click()
-    idle(page, 1)  # The panel slides open, and its list of options would move with it.
     choose(page, "Items", "SKU")
     says(page, "It averages 14 a week.")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 from rsfeas.models.model_file import read_model_file
@@ -31,11 +32,20 @@ def upload(page, name, content, place=0):
 def choose(page, label, option):
     harness.idle(page)
     box = page.get_by_role("combobox", name=label)
-    box.scroll_into_view_if_needed()
-    harness.idle(page, 0.1)
-    box.click()
-    box.fill(option)
-    page.get_by_role("option", name=option).first.click()
+    offered = page.get_by_role("option", name=option).first
+    # A list closes if its box moves, as in a panel that is still opening. A user opens it again.
+    for patience in (3, 3, harness.PATIENCE):
+        box.scroll_into_view_if_needed()
+        harness.idle(page, 0.1)
+        box.click()
+        box.fill(option)
+        try:
+            offered.click(timeout=1000 * patience)
+            break
+        except TimedOut:
+            if patience == harness.PATIENCE:
+                raise
+            box.blur()
     harness.idle(page)
 
 
@@ -179,6 +189,7 @@ def test_the_form_goes_to_a_file_and_back_and_keeps_its_draft(server, visit):
     press(page, "Use this model")
     says(page, "policies to check against")
     harness.go_to(page, "Model")
+    way(page, "This model")
     expect(page.get_by_role("heading", level=3)).to_contain_text(HOSTILE[1])
 
 
