@@ -6,7 +6,7 @@ from playwright.sync_api import Page
 
 import rsfeas
 from benchmarks.waiting.models import PICKED, answer_on_page, answered, shops
-from benchmarks.waiting.routes import Stopwatch, Task, download, until
+from benchmarks.waiting.routes import Stopwatch, Task, download, press_unless_unasked, until
 from rsfeas.review.price import noted_price
 from rsfeas.review.settling import settle_questions
 from tests.browser import harness
@@ -18,19 +18,6 @@ def open_review(page: Page, path: Path, pattern: str, watch: Stopwatch, ended: b
     with watch:
         page.get_by_test_id("stTopNavLink").filter(has_text="Review").first.click()
         until(page, pattern, ended=ended)
-
-
-def answer_in_review(page: Page, path: Path, words: str, button: str, watch: Stopwatch) -> None:
-    """What is quick starts unasked, and the rest waits for its button."""
-    open_review(page, path, f"{words}|{button}", watch)
-    shown = page.get_by_text(words)
-    with watch:
-        if not shown.count():
-            harness.idle(page)
-            until(page, f"{words}|{button}")
-        if not shown.count():
-            page.get_by_role("button", name=button).click()
-        until(page, words)
 
 
 def price_by_api(path: Path, watch: Stopwatch) -> None:
@@ -45,7 +32,7 @@ def price_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
 
 
 def settled_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
-    answer_in_review(page, path, "Going from", "Settle the price", watch)
+    open_review(page, path, "Going from", watch)
 
 
 def what_if_by_api(path: Path, watch: Stopwatch) -> None:
@@ -55,7 +42,8 @@ def what_if_by_api(path: Path, watch: Stopwatch) -> None:
 
 
 def what_if_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
-    answer_in_review(page, path, "How far each can move", "Try the scenarios", watch)
+    open_review(page, path, "Hand-outs", watch)
+    press_unless_unasked(page, "Try the scenarios", "How far each can move", watch)
 
 
 def report_by_api(path: Path, watch: Stopwatch) -> None:

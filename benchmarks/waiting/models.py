@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 
 import rsfeas
 from benchmarks.waiting import inputs
-from benchmarks.waiting.routes import Stopwatch, Task, download, press, until
+from benchmarks.waiting.routes import Stopwatch, Task, download, press, press_unless_unasked, until
 from rsfeas.report.runs import runs_csv
 from tests.browser import harness
 
@@ -105,10 +105,8 @@ def closer_by_api(path: Path, watch: Stopwatch) -> None:
 
 
 def closer_on_page(page: Page, path: Path, watch: Stopwatch) -> None:
-    """A quick one starts unasked."""
     pick_on_page(page, path, watch, "A closer look (changed|left|narrows)")
-    if page.get_by_role("button", name="Look closer").count():
-        press(page, "Look closer", "A closer look (changed|left)", watch)
+    press_unless_unasked(page, "Look closer", "A closer look (changed|left)", watch)
 
 
 def results_by_api(path: Path, watch: Stopwatch) -> None:

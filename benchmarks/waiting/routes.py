@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page
+from playwright.sync_api import TimeoutError as TimedOut
 
 from tests.browser import harness
 
@@ -18,6 +19,10 @@ _SHOWN = """([pattern, ended]) => {
   const main = document.querySelector('[data-testid="stMain"]');
   const running = [...document.querySelectorAll('button')].some(one => one.textContent === 'Stop');
   return main && !(ended && running) && new RegExp(pattern).test(main.textContent);
+}"""
+_SHOWN_OR_GONE = """([pattern, button]) => {
+  const words = document.querySelector('[data-testid="stMain"]').textContent;
+  return new RegExp(pattern).test(words) || !words.includes(button);
 }"""
 
 
@@ -94,6 +99,21 @@ def press(page: Page, button: str, pattern: str, watch: Stopwatch) -> None:
     harness.idle(page)
     with watch:
         page.get_by_role("button", name=button).first.click()
+        until(page, pattern)
+
+
+def press_unless_unasked(page: Page, button: str, pattern: str, watch: Stopwatch) -> None:
+    """What is quick starts unasked, and the rest waits for its button.
+
+    The button can show for a moment before an unasked start, so it counts only if it stays.
+    """
+    with watch:
+        until(page, f"{pattern}|{button}")
+        try:
+            page.wait_for_function(_SHOWN_OR_GONE, arg=[pattern, button], polling=25, timeout=1000)
+        except TimedOut:
+            watch.seconds -= 1
+            page.get_by_role("button", name=button).click()
         until(page, pattern)
 
 
