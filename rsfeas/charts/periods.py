@@ -25,12 +25,9 @@ class Periods:
     def bars(self, words: str, values: Floats, style: str) -> None:
         at, ys = self._known(values)
         lefts, rights, zero = self._across(at + 0.1), self._across(at + 0.9), self._up.scale(0)
-        moves = (
-            f"M{x1} {zero}V{y}H{x2}V{zero}" for x1, x2, y in zip(lefts, rights, ys, strict=True)
-        )
-        self._add(
-            at, svg.stretched([f'<path d="{"".join(moves)}" {style}/>']), svg.swatch(style), words
-        )
+        corners = zip(lefts, rights, ys, strict=True)
+        moves = "".join(f"M{left} {zero}V{top}H{right}V{zero}" for left, right, top in corners)
+        self._add(at, svg.stretched([f'<path d="{moves}" {style}/>']), svg.swatch(style), words)
 
     def marks(self, words: str, values: Floats, marker: theme.MarkerStyle) -> None:
         at, ys = self._known(values)

@@ -10,6 +10,7 @@ import pytest
 import rsfeas
 from rsfeas.models.inventory import InventoryModel
 from rsfeas.review import notes, steps
+from rsfeas.review.agenda import Agenda, settle_agenda
 from rsfeas.review.price import noted_price
 from rsfeas.ui.workspace import Workspace
 from rsfeas.wording.history import pass_rows
@@ -47,6 +48,19 @@ def test_review_opens_answered_and_stays_so_in_one_row_of_history(review):
     assert folded["Question"] == f"{len(study.passes) - 1} passes in the background"
     assert folded["New replications"] + asked["New replications"] == study.replications
     assert (folded["Guarantee"], asked["Pass"]) == ("Covered", len(study.passes))
+
+
+@pytest.mark.slow
+def test_the_price_is_announced_before_the_map_is_settled():
+    study, limits = rsfeas.Study.from_file("inventory77"), {"overrun": 0.1, "stockout": 0.3}
+    told = []
+
+    def after_price():
+        told.append((noted_price(study, limits).is_answered, is_answered(study, limits)))
+
+    agenda = Agenda(limits, tuple(limits), None, picks=False)
+    settle_agenda(study, agenda, lambda more: True, lambda: False, lambda: None, after_price)
+    assert told[0] == (True, False) and told[-1] == (True, True)
 
 
 @pytest.mark.parametrize("method", ["brf", "rf"])
