@@ -80,7 +80,7 @@ def _by_count(cells: Cells, nouns: str) -> tuple[list[str], list[svg.Key]]:
     cleared = cells.found.cleared
     bands = count_bands(int(cleared.max()))
     parts, keys = list[str](), list[svg.Key]()
-    for (least, most), opacity in zip(bands, np.linspace(0.26, 0.95, len(bands)), strict=True):
+    for (least, most), opacity in zip(bands, np.linspace(0.22, 0.72, len(bands)), strict=True):
         if (shown := (least <= cleared) & (cleared <= most)).any():
             style = f'fill="{theme.FEASIBLE}" opacity="{opacity:.2f}"'
             parts.append(cells.area(shown, style))
