@@ -11,7 +11,7 @@ from rsfeas.core.compiled import Flags, Ints
 
 _MOST_AREAS = 14
 # In pixels. The plot is this size on a laptop; on a larger screen labels only have more room.
-_PLOT_WIDTH, _PLOT_HEIGHT, _LETTER, _LINE = 330, 250, 5.2, 16
+_PLOT_WIDTH, _PLOT_HEIGHT, _LETTER, _LINE = 330, 250, 5.8, 16
 _SHORTEST_UPRIGHT = 5
 _INK = {"opacity": "1", "font-size": "10.5", "font-weight": "600"}
 
