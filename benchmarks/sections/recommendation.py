@@ -13,7 +13,8 @@ start counts.
 
 The finer grid has every gap S − s up to twice the pick's, or 60 of them, each with the cheapest s
 whose chance is at most the band's lower edge, to one unit. It is found, and both are costed, on
-futures that neither the search nor the study met.
+futures that neither the search nor the study met. Its chance is always that from low stock. A pick
+that must also hold from mid-cycle meets a stricter limit, and can cost more for it.
 """
 
 from functools import lru_cache, partial
