@@ -133,7 +133,7 @@ if study.replications:
         drawing.show(chart, "intervals", workspace.choose, secondary=True)
     if table.guarantee.covered:
         parts.guarantee(workspace, table, answer)
-    parts.details(workspace, answer, detailed)
+    parts.details(workspace, answer, detailed, recommended)
 else:
     right.markdown(text.markdown(sentences.first_words(workspace.name, study.settings, model.noun)))
     right.markdown(text.markdown(policies.meaning(model, None)))

@@ -10,6 +10,7 @@ import streamlit as st
 from rsfeas.charts import theme
 from rsfeas.criteria import limit_words
 from rsfeas.criteria.judge import FEASIBLE, VERDICT_NAMES
+from rsfeas.planning.recommendation import Recommendation
 from rsfeas.searching.finalists import SCOPE, Finalists
 from rsfeas.selection.pick import Pick
 from rsfeas.study.results import Screening, VerdictTable
@@ -97,7 +98,9 @@ def detailed(workspace: Workspace, answer: Screening) -> int:
     return int(np.argmax(np.where(is_hopeful, answer.counts, -1)))
 
 
-def details(workspace: Workspace, answer: Screening, system: int) -> None:
+def details(
+    workspace: Workspace, answer: Screening, system: int, recommended: Recommendation | None
+) -> None:
     model, constraints = workspace.study.model, answer.settings.constraints
     verdict = sentences.VERDICT_WORDS[answer.overall[system]]
     runs = sentences.count(answer.counts[system], sentences.REPLICATIONS)
@@ -110,6 +113,10 @@ def details(workspace: Workspace, answer: Screening, system: int) -> None:
             told += f", {reason}"
         glyph = theme.VERDICTS[VERDICT_NAMES[codes[system, 0]]].glyph
         lines.append(f"{glyph} {text.markdown(told)}")
+    for one in recommended.columns.values() if recommended else ():
+        if one.policy == model.names[system] and one.runs > answer.counts[system] > 0:
+            steadier = f"The recommendation's table rests on {one.runs:,} runs, so it is steadier."
+            lines.append(f"These are from the runs that the verdict needed. {steadier}")
     st.markdown("  \n".join(lines))
 
 

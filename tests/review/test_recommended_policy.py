@@ -175,7 +175,8 @@ def explore(monkeypatch, workspace):
     monkeypatch.setattr("rsfeas.ui.drawing.show", lambda *args, **options: None)
     page = AppTest.from_file(DASHBOARD / "pages" / "explore.py", default_timeout=60)
     assert not page.run().exception
-    workspace.job.wait(60)  # One that the redraw may have started.
+    if workspace.job:  # One that the redraw may have started.
+        workspace.job.wait(60)
     assert not page.run().exception
     return page
 
@@ -204,6 +205,21 @@ def test_a_reopened_study_gets_its_steady_estimates_back(monkeypatch, tmp_path):
     study.save(tmp_path / "saved.rsfeas")
     page = explore(monkeypatch, Workspace(rsfeas.Study.load(tmp_path / "saved.rsfeas")))
     assert any("from 10\\,000 simulated runs" in caption.value for caption in page.caption)
+
+
+def test_two_estimates_of_one_chance_say_why_they_differ(monkeypatch):
+    study = picked(spec())
+    study.notes = {actions.FOLLOW_BEST: True}
+    steady_estimates(study, LIMITS)
+    workspace = Workspace(study)
+
+    def details():
+        page = explore(monkeypatch, workspace)
+        return next(one.value for one in page.markdown if ", after " in one.value.replace("\\", ""))
+
+    assert "table rests on 10,000 runs" in details()
+    workspace.choose(study.model.index("s=99, S=400"))
+    assert "table rests on" not in details()
 
 
 @pytest.mark.parametrize("count", [20, 100])
