@@ -17,7 +17,7 @@ from rsfeas.models.system_settings import varied_settings
 from rsfeas.report.document import report_html
 from rsfeas.searching import keeping
 from rsfeas.searching.finalists import SCOPE, Finalists
-from rsfeas.ui import launch, owner, samples, session
+from rsfeas.ui import launch, owner, samples, session, warm_up
 
 DEPOT = """
 import rsfeas
@@ -109,6 +109,21 @@ def launched(tmp_path, monkeypatch):
     monkeypatch.setattr("rsfeas.ui.drawing._mount", lambda *_: None)
     yield start
     forget()
+
+
+def _whole_app(folder):
+    import runpy
+
+    runpy.run_path(f"{folder}/app.py")["main"]()
+
+
+def test_the_server_warms_up_behind_a_page_that_stops_before_its_search(launched, monkeypatch):
+    launched()
+    warmed = []
+    monkeypatch.setattr(warm_up, "compiling", lambda: warmed.append(True))
+    app = AppTest.from_function(_whole_app, args=(str(DASHBOARD),), default_timeout=60).run()
+    assert not app.exception and any("Search" in button.label for button in app.button)
+    assert warmed
 
 
 @pytest.mark.slow
