@@ -40,7 +40,9 @@ def test_every_lesson_answers_a_slider(server, visit):
         page.get_by_role("slider", name=one.label).press("ArrowRight")
         values[name] = one.options[one.options.index(one.usual) + 1]
         expect(finding(page)).to_have_text(lesson.build(**values).sentence)
-        expect(page.locator("[data-testid=player] canvas, .js-plotly-plot")).to_be_visible()
+        # Streamlit keeps the old chart for a moment, hidden and marked stale.
+        fresh = page.locator("[data-stale=false]")
+        expect(fresh.locator("[data-testid=player] canvas, .js-plotly-plot")).to_be_visible()
         expect(page.locator(".katex-error")).to_have_count(0)
         assert float(parse_qs(urlsplit(page.url).query)[f"{lesson.name}.{name}"][0]) == values[name]
         if lesson.is_technical:
