@@ -2,13 +2,17 @@
 
 The time runs from a key press on the slider until the map is repainted with other verdicts. An
 empty page has one such slider and one such map, and nothing else. Plotly is Streamlit's usual
-way to draw one; Explore draws its own, so that floor is given too.
+way to draw one; Explore draws its own, so that floor is given too. The pages take turns, so
+that a machine whose speed drifts slows them alike.
 """
 
+import statistics
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Page
 
 from benchmarks.sliding import redraw_seconds
 from benchmarks.tools import scaled, table
@@ -40,7 +44,8 @@ st.plotly_chart(figure, key="map", on_select="rerun", config={"displayModeBar": 
 """
 
 
-def on_empty_page(browser: Browser, code: str, repeats: int) -> float:
+@contextmanager
+def empty_page(browser: Browser, code: str) -> Iterator[Page]:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "empty.py")
         script.write_text(code, encoding="utf-8")
@@ -48,31 +53,32 @@ def on_empty_page(browser: Browser, code: str, repeats: int) -> float:
             harness.serve(harness.streamlit_command(script)) as server,
             harness.visit(browser, server.url) as page,
         ):
-            return redraw_seconds(page, repeats)
+            yield page
+
+
+def in_turns(pages: list[Page], rounds: int) -> list[float]:
+    """Each page's median seconds to redraw."""
+    times = [[redraw_seconds(page, 2) for page in pages] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
 def measure(effort: float) -> str:
-    repeats = scaled(10, effort)
-    with harness.chromium() as browser:
-        empty = on_empty_page(browser, EMPTY_WITH_PLOTLY, repeats)
-        own = on_empty_page(browser, EMPTY_WITH_OWN_MAP, repeats)
-        with harness.serve() as server, harness.visit(browser, server.url) as page:
-            times = {}
-            for state, button, sign in (
-                ("after one pass", "Run pass", "cleared at"),
-                ("with the pick following", "Find the cheapest", "Choose s="),
-            ):
-                page.get_by_role("button", name=button).click()
-                page.get_by_text(sign).first.wait_for()
-                harness.idle(page, 2)
-                times[state] = redraw_seconds(page, repeats)
-    rows = [
-        [
-            f"Inventory-77, {state}",
-            f"{1000 * ours:.0f} ms",
-            f"{1000 * own:.0f} ms ({ours / own:.2f}×)",
-            f"{1000 * empty:.0f} ms ({ours / empty:.2f}×)",
-        ]
-        for state, ours in times.items()
-    ]
+    rows = []
+    with (
+        harness.chromium() as browser,
+        empty_page(browser, EMPTY_WITH_OWN_MAP) as own_map,
+        empty_page(browser, EMPTY_WITH_PLOTLY) as plotly,
+        harness.serve() as server,
+        harness.visit(browser, server.url) as page,
+    ):
+        for state, button, sign in (
+            ("after one pass", "Run pass", "cleared at"),
+            ("with the pick following", "Find the cheapest", "Choose s="),
+        ):
+            page.get_by_role("button", name=button).click()
+            page.get_by_text(sign).first.wait_for()
+            harness.idle(page, 2)
+            ours, *floors = in_turns([page, own_map, plotly], scaled(7, effort))
+            beside = [f"{1000 * floor:.0f} ms ({ours / floor:.2f}×)" for floor in floors]
+            rows.append([f"Inventory-77, {state}", f"{1000 * ours:.0f} ms", *beside])
     return table(["Explore", "rsfeas", "Empty page, own map", "Empty page, Plotly"], rows)
