@@ -86,8 +86,19 @@ def test_it_leaves_most_of_the_budget_and_can_be_switched_on(ladder, review):
 
 
 @pytest.mark.slow
-def test_a_pick_that_changes_unasked_is_announced(review):
-    """Of two policies within the tolerance, more runs put the other in front."""
+@pytest.mark.parametrize("shows_price", [False, True])
+def test_a_pick_that_changes_unasked_is_announced(review, monkeypatch, shows_price):
+    """Of two policies within the tolerance, more runs put the other in front.
+
+    The page may be redrawn for the price once that has happened, and before the job has ended.
+    """
+
+    def watch(job, draw_results=lambda: None):
+        job.wait(60)
+        if shows_price:
+            draw_results()
+
+    monkeypatch.setattr("rsfeas.ui.progress.watch", watch)
     study, limits = rsfeas.Study.from_file("inventory77"), {"overrun": 0.05, "stockout": 0.1}
     before = study.best(limits).best
     shown = review(study, limits)

@@ -113,7 +113,8 @@ def _start(
     def show_price() -> None:
         """The rest of the map may take seconds more."""
         if is_priced.is_set() and not shows_price:
-            workspace.remember_pick(limits)
+            if workspace.before_unasked[0] != limits:  # Or a change so far would go untold.
+                workspace.remember_pick(limits)
             st.rerun()
 
     if workspace.start_once(question, _LABEL, work, more):
