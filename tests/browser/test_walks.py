@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 import rsfeas
 from tests.browser import frames, harness
+from tests.browser.test_model import choose
 
 POLICY = "s=32, S=70"
 PROJECT = "pyproject.toml README.md .gitignore app.py .streamlit pages rsfeas sample_models"
@@ -94,9 +95,7 @@ def test_the_walks_are_one_click_from_a_fresh_start(page):
     expect(page.get_by_role("button", name="Stop")).to_have_count(0)
     harness.go_to(page, "Explore")
     page.get_by_text("Advanced").click()
-    page.get_by_label("Method", exact=True).click()
-    page.get_by_role("option", name="BRF").click()
-    harness.idle(page)
+    choose(page, "Method", "BRF")
     press(page, "Run pass")
     expect(page.get_by_text("That is proven.")).to_be_visible()
     expect(page.get_by_label("Seed")).to_have_value("1")
