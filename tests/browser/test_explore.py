@@ -6,6 +6,7 @@ from rsfeas import Study
 from rsfeas.ui import settling
 from rsfeas.wording import sentences
 from tests.browser.harness import go_to, idle
+from tests.browser.test_model import choose
 
 LIMITS = {"overrun": 0.05, "stockout": 0.05}
 SLOW_MODEL = """
@@ -134,13 +135,11 @@ def test_nothing_feasible_bad_input_and_edits(page):
     press(page, "Confirm on fresh random numbers")
     expect(page.get_by_text("That is proven.")).to_be_visible()
 
-    page.get_by_label("Method", exact=True).click()
-    page.get_by_role("option", name="MPB-BN").click()
+    choose(page, "Method", "MPB-BN")
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
     idle(page)
-    page.get_by_label("Method", exact=True).click()
-    page.get_by_role("option", name="MPB-BN").click()
+    choose(page, "Method", "MPB-BN")
     start_new_study(page)
     press(page, "Stay here")
     press(page, "Run pass")

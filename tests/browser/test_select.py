@@ -10,6 +10,7 @@ import rsfeas
 from rsfeas.charts.select_film import CEILING
 from rsfeas.lab.selection_samples import SAMPLES
 from tests.browser import frames, harness
+from tests.browser.test_model import choose
 
 LIMITS = {"overrun": 0.05, "stockout": 0.05}
 
@@ -19,14 +20,8 @@ def press(page, name):
     harness.idle(page)
 
 
-def choose(page, sample):
+def open_sample(page, sample):
     page.get_by_test_id("stSidebar").get_by_text(SAMPLES[sample].title, exact=True).click()
-    harness.idle(page)
-
-
-def use_method(page, method):
-    page.get_by_role("combobox", name="Method").click()
-    page.get_by_role("option", name=method).click()
     harness.idle(page)
 
 
@@ -78,7 +73,7 @@ def test_each_sample_runs_to_its_end(page):
     page.set_viewport_size({"width": 1024, "height": 700})
     for name, sample in SAMPLES.items():
         pick = sample.instance.start(seed=1).advance()
-        choose(page, name)
+        open_sample(page, name)
         expect_heading(page, f"Choose {pick.best}" if pick.best else "There is no winner")
         bars = expect_traces(page, pick)
         assert bars["targets"] == pytest.approx(sample.instance.optimum().shares.tolist(), abs=1e-6)
@@ -87,7 +82,7 @@ def test_each_sample_runs_to_its_end(page):
         expect(page.get_by_test_id("player-caption")).to_be_in_viewport()
 
     published = SAMPLES["cycle"].instance.start(seed=1, method="ends").advance()
-    use_method(page, "ENDS as published")
+    choose(page, "Method", "ENDS as published")
     harness.go_to(page, "Explore")
     harness.go_to(page, "Select")
     expect_heading(page, f"picks {published.best}, and that is wrong")
@@ -97,7 +92,7 @@ def test_each_sample_runs_to_its_end(page):
 def test_a_spent_budget_resumes_and_a_false_bound_is_reported(page):
     pick = SAMPLES["misleading-model"].instance.start(seed=1).advance()
     harness.go_to(page, "Select")
-    choose(page, "misleading-model")
+    open_sample(page, "misleading-model")
     page.get_by_text("Advanced", exact=True).click()
     enter(page, "Budget, in cost units", f"{0.6 * pick.cost:.0f}")
     expect_heading(page, "leads, but is not certified")
